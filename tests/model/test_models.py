@@ -60,6 +60,7 @@ def dense_with(entry):
         (lambda: dp.MDP.from_arrays(np.broadcast_to(0.0, (10**6, 4, 10**6)), R), "too large"),
         (lambda: dp.MDP.from_arrays([EYE, sparse.eye_array(3)], R), r"action 1 has shape \(3, 3"),
         (lambda: dp.MDP.from_arrays([EYE, EYE / 2], R[:, :2]), "state 0, action 1.*sum to 0.5"),
+        (lambda: dp.MDP.from_arrays([EYE.tocsr()[:0, :0]], R), r"not \(0, 0\)"),
         (lambda: dp.MDP.from_arrays([0 * EYE], [EYE]), "state 0, action 0.*sum to 0"),
         (lambda: dp.simulate(ROBOT, [0, 0], seed=0.5), "seed must be"),
         (lambda: dp.MDP.from_arrays([EYE, EYE], [EYE]), "R must hold 2 matrices"),
