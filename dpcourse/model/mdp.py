@@ -13,7 +13,7 @@ from dpcourse.model.factored import size_in_bytes
 from dpcourse.model.grid import Grid
 from dpcourse.model.labels import is_label, is_labelled, labelled_items, look_up
 from dpcourse.model.readers import read_arrays, read_environment, read_function, read_table
-from dpcourse.model.storage import Storage, check_entries, check_sums
+from dpcourse.model.storage import Storage, check_chances, check_sums
 
 REMEMBERED_OUTCOMES = 500_000  # plain loops ask for the same outcomes sweep after sweep
 
@@ -287,6 +287,6 @@ def _start_chances(mdp: MDP, start: Any) -> np.ndarray:
             "The start must be a label (a tuple, not a list), a dict {label: prob}, "
             f"or a probability for each of the {mdp.n_states} states."
         )
-    check_entries(chances, np.zeros(1), lambda s: f"the start, at {mdp.name(s)}")
+    check_chances(chances, lambda s: f"the start, at {mdp.name(s)}")
     total = check_sums(chances.sum(keepdims=True), np.ones(1, bool), lambda _: "the start")
     return chances / total

@@ -9,7 +9,7 @@ import numpy as np
 from dpcourse.model.errors import BadInputError, as_floats, check_number
 from dpcourse.model.labels import is_labelled
 from dpcourse.model.mdp import MDP, check_model
-from dpcourse.model.storage import check_entries, check_sums
+from dpcourse.model.storage import check_chances, check_sums
 
 
 def uniform_policy(mdp: MDP) -> np.ndarray:
@@ -134,7 +134,7 @@ def _check_probabilities(mdp: MDP, policy: np.ndarray) -> np.ndarray:
     def name(s: int) -> str:
         return f"the policy for {mdp.name(s)}"
 
-    check_entries(policy, np.zeros(1), lambda entry: name(entry // mdp.n_actions))
+    check_chances(policy, lambda entry: name(entry // mdp.n_actions))
     if (forbidden := (policy > 0) & ~mdp.allowed).any():
         raise mdp.forbidden(*np.argwhere(forbidden)[0])
     return policy / check_sums(policy.sum(axis=1), ~mdp.terminal, name)[:, None]

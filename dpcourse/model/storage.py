@@ -59,7 +59,8 @@ class OutcomeLists:
         def total(entries: np.ndarray) -> np.ndarray:
             return matrix(entries) @ np.ones(n_states)
 
-        check_entries(self.prob, self.reward, owner)
+        check_chances(self.prob, owner)
+        _check_rewards(self.reward, owner)
         sums = check_sums(total(self.prob), used, name)
         if np.abs(sums - 1).max() > 4 * EPSILON:
             self.prob = self.prob / np.repeat(sums, np.diff(self.starts))
@@ -97,8 +98,8 @@ class OutcomeMatrix:
         """Check the rows marked `used`, take out their rounding, and sum them up."""
         rewards = self.reward
         if isinstance(self.prob, np.ndarray):
-            check_entries(self.prob, np.zeros(1), lambda entry: name(entry // n_states))
-            check_entries(np.zeros(1), rewards, lambda entry: name(entry // rewards[0].size))
+            check_chances(self.prob, lambda entry: name(entry // n_states))
+            _check_rewards(rewards, lambda entry: name(entry // rewards[0].size))
             sums = check_sums(self.prob @ np.ones(n_states), used, name)
             if np.abs(sums - 1).max() > 4 * EPSILON:
                 self.prob /= sums[:, None]
@@ -117,13 +118,16 @@ def without_noise(sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return sums
 
 
-def check_entries(prob: np.ndarray, reward: np.ndarray, owner: Namer) -> None:
-    """Refuse a probability that is negative or NaN, and a reward that is not finite."""
+def check_chances(prob: np.ndarray, owner: Namer) -> None:
+    """Refuse a probability that is negative or NaN."""
     if not prob.min(initial=0) >= 0:
         i = int(np.argmin(prob >= 0))
         raise BadInputError(
             f"In {owner(i)}, a probability is {prob.flat[i]:g}. It must be a number from 0 to 1."
         )
+
+
+def _check_rewards(reward: np.ndarray, owner: Namer) -> None:
     if not np.isfinite(reward).all():
         i = int(np.argmin(np.isfinite(reward)))
         raise BadInputError(
