@@ -12,7 +12,10 @@ from dpcourse.model.export import stochastic_rows, written_out
 from dpcourse.model.factored import size_in_bytes
 from dpcourse.model.grid import Grid
 from dpcourse.model.labels import is_label, is_labelled, labelled_items, look_up
-from dpcourse.model.readers import read_arrays, read_environment, read_function, read_table
+from dpcourse.model.readers.arrays import read_arrays
+from dpcourse.model.readers.environment import read_environment
+from dpcourse.model.readers.function import read_function
+from dpcourse.model.readers.table import read_table
 from dpcourse.model.storage import Storage, check_chances, check_sums
 
 REMEMBERED_OUTCOMES = 500_000  # plain loops ask for the same outcomes sweep after sweep
@@ -97,7 +100,8 @@ class MDP:
         check_number("gamma", gamma, 0, 1)  # before the long search
         start = {start: 1} if is_label(start) and not isinstance(start, range) else start
         parts = read_function(start, actions, outcomes, max_states, max_outcomes)
-        return cls(*parts[:2], gamma, *parts[2:], found_in="function").with_start(start)
+        storage, allowed, states, labels = parts
+        return cls(storage, allowed, gamma, states, labels, found_in="function").with_start(start)
 
     @classmethod
     def from_rows(

@@ -9,8 +9,7 @@ import numpy as np
 from dpcourse.model.errors import BadInputError, TooLargeError, check_count, show
 from dpcourse.model.labels import NOT_A_LABEL, is_labelled, labelled_items
 from dpcourse.model.progress import with_progress
-from dpcourse.model.readers.columns import Parts, as_columns, from_columns
-from dpcourse.model.readers.table import outcomes_fault
+from dpcourse.model.readers.columns import Parts, as_columns, check_outcomes, from_columns
 
 LONGEST_LABEL = 10_000  # characters. Labels that grow for ever would fill the memory in no time
 
@@ -46,9 +45,9 @@ def read_function(
                             queued.add(t)
                             queue.append(target)
             except (TypeError, ValueError):
-                raise _bad_outcomes(state, action, given) from None
+                _refuse_outcomes(state, action, given)
             if len(cells) == before:
-                raise _bad_outcomes(state, action, given)
+                _refuse_outcomes(state, action, given)
             if len(cells) > 6 * max_outcomes:
                 _refuse(f"max_outcomes={max_outcomes:,}", list(index))
         if len(index) > max_states:
@@ -65,8 +64,7 @@ def _assemble(cells: list[Any], states: list[Any], actions: list[Any]) -> Parts:
         prob, reward, done = as_columns(cells[2::6], cells[4::6], cells[5::6])
     except (TypeError, ValueError, OverflowError):
         for s, a, p, t, r, d in zip(*[iter(cells)] * 6, strict=True):
-            if outcomes_fault(given := [(p, states[t], r, d)]):
-                raise _bad_outcomes(states[s], actions[a], given) from None
+            check_outcomes(states[s], actions[a], [(p, states[t], r, d)])
         raise
     s, a, target = (np.array(cells[i::6], np.int32) for i in (0, 1, 3))
     return from_columns(states, actions, s, a, prob, target, reward, done)
@@ -104,14 +102,14 @@ def _call(function: Callable, name: str, arguments: tuple[Any, ...], most: int) 
     raise BadInputError(f"{call} must return a list of {wanted}, not {given!r}.")
 
 
-def _bad_outcomes(state: Any, action: Any, given: Any) -> BadInputError:
-    whole = [(*o, False) if isinstance(o, tuple | list) and len(o) == 3 else o for o in given]
-    alone = whole and not isinstance(whole[0], tuple | list)
-    fault = (
-        outcomes_fault(given if alone else whole)
-        or "no outcome has a prob, its first item, above 0."
-    )
-    return BadInputError(f"In state {show(state)}, action {show(action)}, {fault}")
+def _refuse_outcomes(state: Any, action: Any, given: Any) -> NoReturn:
+    if given and isinstance(given[0], tuple | list):  # or else it is one outcome, with no list
+        given = [(*o, False) if isinstance(o, tuple | list) and len(o) == 3 else o for o in given]
+    check_outcomes(state, action, given)
+    raise BadInputError(
+        f"In state {show(state)}, action {show(action)}, "
+        "no outcome has a prob, its first item, above 0."
+    ) from None
 
 
 def _overgrown(label: Any) -> bool:

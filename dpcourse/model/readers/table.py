@@ -1,6 +1,5 @@
 """Reading `{state: {action: [(prob, next_state, reward, done), ...]}}`."""
 
-import sys
 from collections.abc import Mapping
 from itertools import chain
 from operator import itemgetter
@@ -9,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from dpcourse.model.errors import BadInputError, show
-from dpcourse.model.labels import NOT_A_LABEL, action_order, is_label, suggestion
-from dpcourse.model.readers.columns import Parts, as_columns, check_size, is_numeric, is_swapped
+from dpcourse.model.labels import action_order
+from dpcourse.model.readers.columns import Parts, as_columns, check_outcomes, check_size
 from dpcourse.model.storage import OutcomeLists
 
 FORM = "{state: {action: [(prob, next_state, reward, done), ...]}}"
@@ -26,7 +25,9 @@ def read_table(table: Any) -> Parts:
     try:
         storage = _flatten([menu.get(a, ()) for a in actions for menu in menus], index)
     except (TypeError, ValueError, LookupError, OverflowError) as error:
-        _explain(table)  # looking at outcomes one by one is slow, so only a failure pays for it
+        for state, menu in table.items():
+            for action, outcomes in menu.items():
+                check_outcomes(state, action, outcomes, table)
         raise BadInputError(f"The table cannot be read: {error}. The form is {FORM}.") from None
     return storage, allowed, list(table), actions
 
@@ -55,41 +56,3 @@ def _flatten(rows: list[Any], index: dict[Any, int]) -> OutcomeLists:
     next_state = np.fromiter(map(index.__getitem__, target), np.int32, len(target))
     chances, rewards, endings = as_columns(prob, reward, done)
     return OutcomeLists(starts, chances, next_state, rewards, endings)
-
-
-def _explain(table: Mapping[Any, Any]) -> None:
-    """Raise the error for the first outcome that cannot be read."""
-    for state, menu in table.items():
-        for action, outcomes in menu.items():
-            if fault := outcomes_fault(outcomes, table):
-                raise BadInputError(
-                    f"In state {show(state)}, action {show(action)}, {fault}"
-                ) from None
-
-
-def outcomes_fault(outcomes: Any, table: Mapping[Any, Any] | None = None) -> str | None:
-    """What is wrong with one action's outcomes, if anything. Next states must be in `table`."""
-    wanted = "the outcomes must be a list of (prob, next_state, reward, done)"
-    if not isinstance(outcomes, list | tuple):
-        return f"{wanted}, not {outcomes!r}."
-    for outcome in outcomes:
-        if not isinstance(outcome, list | tuple):
-            return f"{wanted}. Even a single outcome goes in a list: [{outcomes!r}]."
-        if len(outcome) != 4:
-            return f"{wanted}, but {outcome!r} has {len(outcome)} items."
-        prob, target, reward, done = outcome
-        if not (is_numeric(type(prob)) and is_numeric(type(reward))):
-            return f"{wanted}, but in {outcome!r} the probability or the reward is not a number."
-        swap = " Are the reward and `done` swapped?" * is_swapped(reward, done)
-        if not is_numeric(type(done)) or done not in (True, False) or swap:
-            return f"{wanted}, but in {outcome!r} `done` is not True or False.{swap}"
-        if abs(reward) > sys.float_info.max and isinstance(reward, int):
-            return "a reward is too large for a floating-point number."
-        if not is_label(target):
-            return f"the next state {show(target)} does not exist. {NOT_A_LABEL}"
-        if table is not None and target not in table:
-            return (
-                f"the next state {show(target)} does not exist.{suggestion(target, table)} Every "
-                "next state must be a key of the table; give a terminal state no actions: {}."
-            )
-    return None
