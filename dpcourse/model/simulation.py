@@ -53,19 +53,13 @@ class Simulation:
         return text + (f" ({cut:,} cut off at max_steps)" if cut else "")
 
 
-@dataclass(frozen=True, eq=False)
 class Lottery:
     """Many distributions laid end to end, so that one search draws from them all at once."""
 
-    totals: np.ndarray  # the running total of all the chances, from 0
-    starts: np.ndarray  # where each distribution begins
-
-    @classmethod
-    def of(cls, chances: np.ndarray, starts: np.ndarray | None = None) -> "Lottery":
+    def __init__(self, chances: np.ndarray, starts: np.ndarray | None = None) -> None:
         """From the rows of a matrix, or from a flat array and the starts of its rows."""
-        if starts is None:
-            starts = np.arange(len(chances) + 1) * chances.shape[1]
-        return cls(np.append(0, chances.cumsum()), starts)
+        self.totals = np.append(0, chances.cumsum())
+        self.starts = np.arange(len(chances) + 1) * chances.shape[1] if starts is None else starts
 
     def draw(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The flat position of one entry from each of these rows."""
@@ -104,10 +98,12 @@ def simulate(
     check_memory("That many episodes", check_count("episodes", episodes, 1) * 200)
     if isinstance(seed, Number | str):
         check_count("seed", seed)
-    limit = 1000 if horizon is None else horizon
-    if max_steps is not None:
-        limit = min(check_count("max_steps", max_steps), max_steps if horizon is None else horizon)
-    rng, outcomes, path = np.random.default_rng(seed), _outcome_drawer(mdp), []
+    if max_steps is None:
+        max_steps = 1000 if horizon is None else horizon
+    limit = check_count("max_steps", max_steps)
+    if horizon is not None:
+        limit = min(limit, horizon)
+    rng, draw_outcomes, path = np.random.default_rng(seed), _outcome_drawer(mdp), []
     returns, lengths = np.zeros(episodes), np.zeros(episodes, dtype=int)
     s = _first_states(start_chances(mdp, start), episodes, rng)
     playing = np.flatnonzero(~mdp.terminal[s])
@@ -116,7 +112,7 @@ def simulate(
         if not len(playing):
             break
         a = policy_at(t).draw(s, rng) % mdp.n_actions
-        next_state, reward, done = outcomes(a * mdp.n_states + s, rng)
+        next_state, reward, done = draw_outcomes(a * mdp.n_states + s, rng)
         done = done | mdp.terminal[next_state]
         returns[playing] += mdp.gamma**t * reward
         lengths[playing] += 1
@@ -161,7 +157,7 @@ def _stages(mdp: MDP, played: Any) -> tuple[int | None, Callable[[int], Lottery]
 
     def lottery(policy: Any) -> Lottery:
         policy = policy_to_labels(home, policy) if foreign else policy
-        return Lottery.of(policy_probabilities(mdp, policy))
+        return Lottery(policy_probabilities(mdp, policy))
 
     if not is_result or played.horizon is None:
         always = lottery(played.policy if is_result else played)
@@ -174,7 +170,7 @@ def _outcome_drawer(mdp: MDP) -> Callable[[np.ndarray, np.random.Generator], tup
     """A function that draws the next state, the reward and `done` for each of some rows."""
     stored, n = mdp.storage, mdp.n_states
     if isinstance(stored, OutcomeLists):
-        lists = Lottery.of(stored.prob, stored.starts)
+        lists = Lottery(stored.prob, stored.starts)
 
         def from_lists(rows: np.ndarray, rng: np.random.Generator) -> tuple[Any, Any, Any]:
             i = lists.draw(rows, rng)
@@ -183,7 +179,7 @@ def _outcome_drawer(mdp: MDP) -> Callable[[np.ndarray, np.random.Generator], tup
         return from_lists
     P, rewards = stored.prob, stored.reward
     parts = [P] if isinstance(P, np.ndarray) else [P.first, P.second]
-    first, *second = map(Lottery.of, parts)
+    first, *second = map(Lottery, parts)
 
     def from_matrix(rows: np.ndarray, rng: np.random.Generator) -> tuple[Any, Any, Any]:
         if isinstance(P, np.ndarray):

@@ -1,6 +1,5 @@
 """The Markov chain that a policy makes of a model, and where that chain spends its time."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -48,41 +47,37 @@ def time_shares(mdp: MDP, policy: Any, start: Any = None) -> np.ndarray:
     # The diagonal of I - P is the sum of all ways out. As 1 - P[s, s] it would lose a rare one.
     away = P - diags_array(P.diagonal())
     system = (diags_array(chain.ending[0] + away.sum(axis=1)) - away).tocsr()
-    solve = (
-        _by_elimination
-        if plan(replace(chain, transitions=P)).cost < 1e9 + 2500 * P.nnz
-        else _by_iteration
-    )
+    direct = plan(replace(chain, transitions=P)).cost < 1e9 + 2500 * P.nnz
     visits = np.zeros(mdp.n_states)
-    visits[passing] = solve(system[passing][:, passing], first[passing])
+    visits[passing] = _solve(system[passing][:, passing], first[passing], direct)
     if len(staying):  # sooner or later, play is caught for ever in one of the closed classes
         caught, visits = (first + visits @ P)[staying], np.zeros(mdp.n_states)
-        visits[staying] = _stationary(system[staying][:, staying], classes[staying], caught, solve)
+        balance = _balance_equations(system[staying][:, staying], classes[staying], caught)
+        visits[staying] = _solve(*balance, direct)
     visits[mdp.terminal | (visits < 0)] = 0
     return visits / visits.sum()
 
 
-def _stationary(
-    system: csr_array, classes: np.ndarray, caught: np.ndarray, solve: Callable
-) -> np.ndarray:
-    """The x with x (I - P) = 0 that gives each closed class the chance of being caught in it."""
+def _balance_equations(
+    system: csr_array, classes: np.ndarray, caught: np.ndarray
+) -> tuple[csr_array, np.ndarray]:
+    """x (I - P) = 0, where each closed class gets the chance of being caught in it."""
     n = len(classes)
     _, spare, member = np.unique(classes, return_index=True, return_inverse=True)
     # One equation of each class follows from the rest. In its place goes the class's total.
     kept, totals = np.ones(n), np.zeros(n)
     kept[spare], totals[spare] = 0, np.bincount(member, caught)
     sums = csr_array((np.ones(n), (np.arange(n), spare[member])), (n, n))
-    return solve(system @ diags_array(kept) + sums, totals / totals.sum())
+    return system @ diags_array(kept) + sums, totals / totals.sum()
 
 
-def _by_elimination(system: csr_array, b: np.ndarray) -> np.ndarray:
-    """The x with x @ system = b."""
-    return linalg.splu(system.tocsc()).solve(b, "T") if len(b) else b
-
-
-def _by_iteration(system: csr_array, b: np.ndarray) -> np.ndarray:
-    """The same, for a large and well-connected chain, which elimination would fill."""
-    x, failed = linalg.lgmres(system.T, b, rtol=1e-12, maxiter=300) if len(b) else (b, 0)
+def _solve(system: csr_array, b: np.ndarray, direct: bool) -> np.ndarray:
+    """The x with x @ system = b. Elimination would fill a large and well-connected chain."""
+    if not len(b):
+        return b
+    if direct:
+        return linalg.splu(system.tocsc()).solve(b, "T")
+    x, failed = linalg.lgmres(system.T, b, rtol=1e-12, maxiter=300)
     if failed:
         raise TooLargeError("This chain is too large, and mixes too slowly. Try dp.simulate.")
     return x
