@@ -56,16 +56,12 @@ def read_columns(rows: Any) -> pd.DataFrame:
 def read_labels(frame: pd.DataFrame, *names: str) -> tuple[np.ndarray, list[Any]]:
     """For each of these columns, each cell's place in one list of labels, or -1 if it is blank."""
     columns = [_distinct(frame, name) for name in names]
-    texts = {cell for _, cells in columns for cell in cells if type(cell) is str}
-    as_numbers = not any(map(CODE.fullmatch, texts))
-    cleaned = {text: clean_label(text, as_numbers) for text in texts}  # once, for both columns
-    places: dict[Any, int] = {"": -1}
-    codes = []
-    for which, cells in columns:
-        labels = (cleaned[c] if type(c) is str else clean_label(c, as_numbers) for c in cells)
-        place = [places.setdefault(label, len(places) - 1) for label in labels]
-        codes.append(np.array([*place, -1])[which])
-    return np.array(codes), list(places)[1:]
+    distinct = dict.fromkeys(cell for _, cells in columns for cell in cells)
+    as_numbers = not any(type(cell) is str and CODE.fullmatch(cell) for cell in distinct)
+    labels: dict[Any, int] = {"": -1}
+    place = {c: labels.setdefault(clean_label(c, as_numbers), len(labels) - 1) for c in distinct}
+    codes = [np.array([*map(place.get, cells), -1])[which] for which, cells in columns]
+    return np.array(codes), list(labels)[1:]
 
 
 def clean_label(cell: Any, as_number: bool = True) -> Any:

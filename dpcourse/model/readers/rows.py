@@ -42,11 +42,8 @@ def read_rows(rows: Any, start: Any, terminal: Iterable[Any]) -> tuple[Parts, An
     frame = read_columns(rows)
     (s, target), states = read_labels(frame, "state", "next_state")
     (a,), actions = read_labels(frame, "action")
-    prob, reward, done = (
-        read_numbers(frame, "prob"),
-        read_numbers(frame, "reward"),
-        read_done(frame),
-    )
+    prob, reward = read_numbers(frame, "prob"), read_numbers(frame, "reward")
+    done = read_done(frame)
 
     # A row with no outcome in it is blank, or only names a terminal state.
     filled = (a >= 0) | (target >= 0) | ~np.isnan(prob) | ~np.isnan(reward)
@@ -136,7 +133,7 @@ def _check_strays(
         # A misspelling takes an action away from the state that was meant.
         lacking = entered & allowed.any(axis=1) & ~allowed[:, allowed[stray]].any(axis=1)
         others = [states[other] for other in np.flatnonzero(lacking)]
-        if (meant := look_alike(state, others)) and _digits(meant) == _digits(state):
+        if meant := _meant(state, others):
             fault = f"nothing leads to this state. Did you mean {meant!r}? If not, make it a start."
             raise row_error(frame, np.argmax(s == stray), fault)
 
@@ -149,12 +146,14 @@ def _check_split_actions(
     short = ((totals > 0) & (totals < 0.999)).reshape(len(states), -1)
     for state in np.flatnonzero(short.sum(axis=1) > 1):
         first, *others = (actions[i] for i in np.flatnonzero(short[state]))
-        if (twin := look_alike(first, others)) and _digits(twin) == _digits(str(first)):
+        if twin := _meant(first, others):
             raise ProbabilitySumError(
                 f"In state {show(states[state])}, the probabilities of {first!r} and of {twin!r} "
                 "each sum to less than 1. Are they one action, spelt in two ways?"
             )
 
 
-def _digits(label: str) -> list[str]:
-    return re.findall(r"\d+", label)
+def _meant(label: Any, known: list[Any]) -> str | None:
+    """The word that `label` misspells. With other digits, as in s1 and s2, it is no misspelling."""
+    word = look_alike(label, known)
+    return word if word and re.findall(r"\d+", word) == re.findall(r"\d+", str(label)) else None
