@@ -127,6 +127,7 @@ def test_a_mistake_in_the_rules_is_named(mistake, message):
         (going(lambda s, a: [(1, s + 1, 0)], max_states=50), "max_states=50.*0, 1, 2, 48, 49, 50"),
         (going(lambda s, a: [(0.5, s + 1, 0)] * 2, max_outcomes=99), "max_outcomes=99"),
         (going(lambda s, a: ((0.5**k, 0, 0) for k in count(1)), max_outcomes=99), "ever stop"),
+        (lambda: dp.MDP.from_function(0, lambda s: {1: 0, 2: 0}, max, max_outcomes=1), "ever stop"),
         (going(lambda s, a: [(1, (*s, "heads"), 0)], start=()), "10,000 characters"),
         (going(lambda s, a: [(1, (s, 1), 0)]), "10,000 characters"),
         (going(lambda s, a: [(1, 1000 * s, 0)], start=1), "10,000 characters"),

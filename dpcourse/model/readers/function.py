@@ -12,6 +12,7 @@ from dpcourse.model.progress import with_progress
 from dpcourse.model.readers.columns import Parts, as_columns, check_outcomes, from_columns
 
 LONGEST_LABEL = 10_000  # characters. Labels that grow for ever would fill the memory in no time
+WANTED = {"actions": "actions, or [] in a terminal state", "outcomes": "(prob, next_state, reward)"}
 
 
 def read_function(
@@ -86,20 +87,22 @@ def _call(function: Callable, name: str, arguments: tuple[Any, ...], most: int) 
         given = function(*arguments)
         if type(given) in (list, tuple):
             return given
-        if isinstance(given, Iterable) and not isinstance(given, str):
-            listed = list(islice(given, most + 1))
-            if len(listed) <= most and not (name == "outcomes" and isinstance(given, Mapping)):
-                return listed
+        refused = str if name == "actions" else (str, Mapping)  # a dict's keys can be actions
+        usable = isinstance(given, Iterable) and not isinstance(given, refused)
+        listed = list(islice(given, most + 1)) if usable else []
     except Exception as error:
-        call = f"{name}({', '.join(map(show, arguments))})"
+        call = _written(name, arguments)
         raise BadInputError(f"{call} raised {type(error).__name__}: {error}") from error
-    call = f"{name}({', '.join(map(show, arguments))})"
-    if isinstance(given, Iterable) and not isinstance(given, str | Mapping):
+    if usable and len(listed) <= most:
+        return listed
+    call = _written(name, arguments)
+    if usable:
         raise TooLargeError(f"{call} gives more than max_outcomes={most:,}. Does it ever stop?")
-    wanted = (
-        "actions, or [] in a terminal state" if name == "actions" else "(prob, next_state, reward)"
-    )
-    raise BadInputError(f"{call} must return a list of {wanted}, not {given!r}.")
+    raise BadInputError(f"{call} must return a list of {WANTED[name]}, not {given!r}.")
+
+
+def _written(name: str, arguments: tuple[Any, ...]) -> str:
+    return f"{name}({', '.join(map(show, arguments))})"
 
 
 def _refuse_outcomes(state: Any, action: Any, given: Any) -> NoReturn:
