@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from dpcourse.model.errors import BadInputError, as_floats, check_memory
-from dpcourse.model.matrices import keep_rows, row_numbers
+from dpcourse.model.matrices import row_numbers
 from dpcourse.model.storage import ROUNDING, OutcomeLists, OutcomeMatrix, Storage
 
 DENSE_SHARE = 0.2  # with fewer nonzero entries than this, sparse storage is the faster one
@@ -23,7 +23,7 @@ def read_arrays(P: Any, R: Any, allowed: Any) -> tuple[Storage, np.ndarray]:
     if isinstance(prob, np.ndarray):
         prob[~used] = 0
     else:
-        prob = keep_rows(prob, used)
+        prob.data[np.repeat(~used, np.diff(prob.indptr))] = 0
     if getattr(P, "dtype", None) == np.float32:
         prob = _rescaled(prob)
     if isinstance(prob, np.ndarray) and S > 50 and np.count_nonzero(prob) > DENSE_SHARE * prob.size:
