@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from dpcourse.model.factored import Factored, Matrix
+from dpcourse.model.kernels import plus_product, take_rows
 from dpcourse.model.matrices import over_moves
 from dpcourse.model.mdp import MDP, check_model
 from dpcourse.model.policies import check_values
@@ -49,12 +50,12 @@ def best_of(q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         policy = q.argmax(axis=1)
         return q[np.arange(len(q)), policy], policy
     # The same, but several times faster when `q` is stored action by action.
-    best, n_actions = q.max(axis=1), q.shape[1]
-    if n_actions == 2:
+    best, last = np.maximum.reduce(q.T), q.shape[1] - 1
+    if last == 1:
         return best, (q[:, 0] < best).astype(np.intp)
-    countdown = np.arange(n_actions - 1, -1, -1, dtype=np.min_scalar_type(n_actions))
-    first = ((q == best[:, None]) * countdown).max(axis=1)
-    return best, np.subtract(n_actions - 1, first, dtype=np.intp)
+    countdown = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))[:, None]
+    first = np.maximum.reduce(np.equal(q.T, best).view(np.uint8) * countdown)
+    return best, (last - first).astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +79,7 @@ class BellmanOperator:
 
     def action_values(self, values: np.ndarray) -> np.ndarray:
         """(A, k): the expected reward, plus gamma times the expected value of the next state."""
-        early = len(values) < self.rewards.size  # discount whichever is the fewer numbers
-        q = (self.transitions @ (self.gamma * values if early else values)).reshape(
-            self.rewards.shape
-        )
-        if not early and self.gamma != 1:
-            q *= self.gamma
-        q += self.rewards
-        return q
+        return plus_product(self.rewards, self.transitions, self.gamma * values)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """(k,): the new value of each state, which is that of its best action."""
@@ -96,10 +90,6 @@ class BellmanOperator:
     def leak(self) -> np.ndarray:
         """(A, k): the share of the future that one step loses, to the discount or to an ending."""
         return 1 - self.gamma + self.gamma * self.ending
-
-    def can_end(self) -> bool:
-        """Whether there is a terminal state, or an allowed action that may end the episode."""
-        return bool(((self.ending > 0) & (self.rewards > -np.inf)).any())
 
     def advantages(self, values: np.ndarray) -> np.ndarray:
         """(A, S): action values less the state's value.
@@ -137,4 +127,6 @@ class BellmanOperator:
     def pick(self, rows: np.ndarray) -> "BellmanOperator":
         """The operator made of the given rows, each numbered `action * k + state`."""
         rewards, ending = self.rewards.take(rows), self.ending.take(rows)
-        return BellmanOperator(rewards, ending, self.transitions[rows.ravel()], self.gamma)
+        return BellmanOperator(
+            rewards, ending, take_rows(self.transitions, rows.ravel()), self.gamma
+        )

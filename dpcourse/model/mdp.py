@@ -70,6 +70,7 @@ class MDP:
         self.rewards = np.where(used, summary.rewards.reshape(used.shape), unused)
         self.ending = np.where(used, summary.ending.reshape(used.shape), 1.0)
         self.transitions = summary.transitions  # (A * S, S)
+        self.can_end = bool(self.terminal.any() or summary.ending.any())
         for array in (self.allowed, self.terminal, self.rewards, self.ending):
             array.flags.writeable = False
         self._outcomes: dict[tuple[int, int], list[Outcome]] = {}

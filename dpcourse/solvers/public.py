@@ -29,9 +29,8 @@ from dpcourse.solvers.exact.iteration import ExactSteps
 from dpcourse.solvers.exact.linear import end_free_loops
 from dpcourse.solvers.exact.optimum import exact_evaluation, iterate, optimum, sure_to_end
 from dpcourse.solvers.fast import solve
-from dpcourse.solvers.fast.action_elimination import Ceilings
 from dpcourse.solvers.result import Result
-from dpcourse.solvers.shared_rows import with_shared_rows
+from dpcourse.solvers.stages import quick_stages
 from dpcourse.solvers.stopping import ENOUGH_SWEEPS, TOO_MANY_SWEEPS, Iterate, StoppingRule, run
 from dpcourse.solvers.wavefronts import in_place_sweeps
 
@@ -133,7 +132,7 @@ def backward_induction(mdp: MDP, horizon: int, terminal_values: Any = None) -> R
     A state with no actions stays worth 0.
     """
     values = starting_values(mdp, terminal_values)
-    check_memory(f"A plan for {horizon} steps", check_count("horizon", horizon) * 16 * mdp.n_states)
+    check_memory(f"A plan for {horizon} steps", check_count("horizon", horizon) * 12 * mdp.n_states)
     plan = Result(mdp, "backward induction", values, mdp.allowed.argmax(axis=1), horizon=horizon)
     if terminal_values is not None and (lost := check_values(mdp, terminal_values) != values).any():
         why = (
@@ -143,14 +142,12 @@ def backward_induction(mdp: MDP, horizon: int, terminal_values: Any = None) -> R
         if not values.any():
             raise BadInputError(f"terminal_values would have no effect. {why}")
         plan.add_note(why)
-    plan.record(values)
-    shared = with_shared_rows(mdp) if horizon > 15 else mdp
-    stages = textbook.backward_induction_stages(shared, values)
-    if shared is mdp and mdp.n_actions > 100 and Ceilings.pay(operator := BellmanOperator.of(mdp)):
-        stages = Ceilings(operator, operator.can_end()).stages(values)
-    for values, policy in with_progress(islice(stages, horizon), "backward induction", "steps"):
-        plan.values, plan.policy = values, policy
-        plan.record(values, policy)
+    # Two tables: memory that is asked for a stage at a time costs more than the stage.
+    worth, chosen = np.empty((horizon + 1, len(values))), np.empty((horizon, len(values)), np.int32)
+    worth[0], stages = values, islice(quick_stages(mdp, values, horizon), horizon)
+    for k, stage in enumerate(with_progress(stages, "backward induction", "steps")):
+        worth[k + 1], chosen[k] = plan.values, plan.policy = stage
+    plan.history, plan.policies = list(worth), list(chosen)
     plan.sweeps, plan.backups = horizon, horizon * int(mdp.allowed.sum())
     plan.ties = lambda: greedy_actions(mdp, plan.history[max(horizon - 1, 0)]).T
     return plan

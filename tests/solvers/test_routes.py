@@ -14,14 +14,15 @@ from scipy.sparse.linalg import spsolve
 
 import dpcourse as dp
 from dpcourse.bellman import BellmanOperator
-from dpcourse.solvers import shared_rows
+from dpcourse.solvers import stages
 from dpcourse.solvers.exact import gaussian, iterative
 from dpcourse.solvers.fast import (
     action_elimination,
+    backward_sweep,
     error_bound,
-    ordered_sweeps,
+    outward_sweeps,
     reduced_model,
-    rounds,
+    routes,
 )
 
 
@@ -58,21 +59,28 @@ def two_prizes(n, gamma):
 def random_walk_back(n, gamma):
     """Many actions, none of which is like its neighbours, and an ending."""
     rng = np.random.default_rng(n)
-    after = (np.arange(n)[:, None, None] + rng.integers(-4, 3, (n, 50, 4))).clip(0)
-    after[0], rewards = 0, -rng.random((n, 50)) * (np.arange(n) > 0)[:, None]
+    after = (np.arange(n)[:, None, None] + rng.integers(-4, 3, (n, 130, 4))).clip(0)
+    after[0], rewards = 0, -rng.random((n, 130)) * (np.arange(n) > 0)[:, None]
     return workloads.from_successors(after.clip(0, n - 1), 0.25, rewards, gamma)
 
 
 ROUTES = {
-    "reduced model": (reduced_model, "solve", partial(families.savings, 60)),
+    "reduced model": (reduced_model, "solve", partial(families.savings, 130, 3)),
     "reduced, deterministic": (reduced_model, "solve", partial(families.growth, 400)),
     "reduced, unordered": (reduced_model, "solve", partial(random_walk_back, 400)),
-    "ceilings": (action_elimination.Ceilings, "back_up", partial(families.job_search, 120)),
-    "one backward pass": (ordered_sweeps, "Blocks", partial(families.put_option, 70)),
-    "outward sweeps": (ordered_sweeps, "_sweep_outward", partial(families.mountain_car, 40)),
-    "chasing switches": (rounds, "_chase", partial(two_prizes, 600)),
-    "hubs": (gaussian, "_around_hubs", partial(families.replacement, 3000)),
-    "jumps": (iterative, "by_jumps", partial(families.sticky, 700, 1)),
+    "ceilings": (
+        action_elimination.Ceilings,
+        "back_up",
+        partial(workloads.random_sparse, 600, 40, 20),
+    ),
+    "one backward pass": (backward_sweep, "add_product", partial(families.put_option, 70)),
+    "outward sweeps": (outward_sweeps, "_improve", partial(workloads.floor, 40, 40)),
+    "chasing switches": (routes, "_chase", partial(two_prizes, 600)),
+    "in-place sweeps": (iterative, "symmetric_sweep", partial(families.replacement, 3000)),
+    "reordered sweeps": (iterative, "successors_first", partial(families.sticky, 700, 1)),
+    "two-array sweeps": (iterative, "_two_sweeps", partial(families.job_search, 200)),
+    "banded elimination": (gaussian, "_banded", partial(workloads.ring, 2000, smooth=True)),
+    "jumps": (gaussian, "_jumps", partial(workloads.random_sparse, 3000, 3, 1)),
     "sparse elimination": (gaussian, "_sparse", partial(families.tandem, 90)),
 }
 
@@ -168,15 +176,16 @@ def test_ctrl_c_is_heard_during_a_long_factorisation():
 @pytest.mark.parametrize(
     "build, owner, name",
     [
-        (partial(families.savings, 60), shared_rows.SharedRows, "__matmul__"),
-        (partial(families.savings, 28), shared_rows.SharedRows, "__matmul__"),
-        (partial(families.job_search, 100), shared_rows.SharedRows, "__matmul__"),
-        (partial(families.growth, 400), action_elimination.Ceilings, "stages"),
+        (partial(families.savings, 60), stages.SharedRows, "__matmul__"),
+        (partial(families.savings, 28), stages.SharedRows, "__matmul__"),
+        (partial(families.job_search, 100), stages.SharedRows, "__matmul__"),
+        (partial(families.growth, 950), stages, "_by_elimination"),
+        (partial(dp.gridworld, 9), stages, "repeat"),
     ],
 )
 def test_a_plan_by_a_short_cut(build, owner, name, monkeypatch):
     calls, mdp = spy(monkeypatch, owner, name), build()
-    values = np.random.default_rng(0).normal(size=mdp.n_states)
+    values = np.random.default_rng(0).normal(size=mdp.n_states) * ~mdp.terminal
     plan = dp.backward_induction(mdp, 40, values)
     for found, policy in zip(plan.history[1:], plan.policies, strict=True):
         q = plain_q(mdp, values)

@@ -6,21 +6,22 @@ Elimination turns zeros into numbers. On a well-connected model that *fill* is S
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import partial
+from functools import partial, reduce
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 from scipy.sparse import csgraph, linalg
 
 from dpcourse.bellman import BellmanOperator
 from dpcourse.model.errors import check_memory
+from dpcourse.model.factored import as_sparse
 from dpcourse.model.matrices import row_numbers
 
 SMALL = 150  # up to this many states, dense arithmetic beats sparse bookkeeping
-MOST_HUBS = 64
+MOST_FILL = 60  # times the entries of P. SuperLU drops what would go beyond, and so stays bounded
 
 Solver = Callable[[np.ndarray], np.ndarray]  # from b to x
 T = TypeVar("T")
@@ -57,25 +58,24 @@ def plan(chain: BellmanOperator, budget: float = np.inf) -> Plan:
     best = Plan(n**3 / 60 + 10 * n**2, n**2, _dense)
     if n <= SMALL or not isinstance(P, sparse.csr_array):
         return best
-    if np.diff(P.indptr).max() <= 1:
-        return Plan(40 * n, n, lambda chain: partial(by_jumps, jumps(chain)))
+    if (lengths := np.diff(P.indptr)).max() <= 1:
+        return Plan(40 * n, n, _jumps)
     for place in _orders(P):
         reach = np.zeros(n, dtype=np.int32)  # the longest move into each state, along the order
-        np.maximum.at(
-            reach, P.indices, np.abs(place.repeat(np.diff(P.indptr)) - place.take(P.indices))
-        )
-        best = min(best, _banded_plan(place, reach), key=attrgetter("cost"))
+        np.maximum.at(reach, P.indices, np.abs(place.repeat(lengths) - place.take(P.indices)))
+        band, width = float(reach.max()), reach.mean()
+        banded = Plan(n * (band**2 / 10 + 6 * band + 75), 3 * n * band, partial(_banded, place))
+        best = min(best, banded, key=attrgetter("cost"))
         if min(best.cost, budget) < 300 * n + 100 * P.nnz:
             break
-        if reach.mean() <= 5 * np.sqrt(n):  # like a map, on which SuperLU's order fills less still
+        if width <= 5 * np.sqrt(n):  # like a map, which a cut through `width` states divides
             _, component = csgraph.connected_components(P, connection="strong")
-            width = min(reach.mean(), np.sqrt(np.bincount(component).max()), 400)
-            fill = P.nnz + n * min(2 * reach.mean(), 100)
-            return min(
-                best,
-                Plan(5e5 + 300 * n + (100 + 4 * width) * P.nnz, fill, _sparse),
-                key=attrgetter("cost"),
-            )
+            cut = 25 * width**3 * np.bincount(component).max() / n  # a cut fills in completely
+            cost = 5e5 + 300 * n + (100 + 4 * width) * P.nnz + cut
+            fill = P.nnz + n * min(2 * width, 100)
+            best = min(best, Plan(cost, fill, _sparse), key=attrgetter("cost"))
+            if width > 20:  # or else another order may make a narrow band, as it does of a ring
+                break
     return best
 
 
@@ -89,46 +89,16 @@ def _orders(P: sparse.csr_array) -> Iterator[np.ndarray]:
     yield np.argsort(csgraph.reverse_cuthill_mckee(graph)).astype(np.int32)
 
 
-def _banded_plan(place: np.ndarray, reach: np.ndarray) -> Plan:
-    """Fill stays within the longest move, leaving out those to hubs.
-
-    A hub is a state that is entered from afar, as "new" is by every "replace".
-    """
-    n, count = len(place), np.arange(MOST_HUBS)
-    width = np.sort(reach)[: -MOST_HUBS - 1 : -1].astype(float)
-    costs = n * (width**2 / 10 + (count + 3) * (25 + 2 * width))
-    k = int(costs.argmin())
-    hubs = np.flatnonzero(reach > width[k])
-    return Plan(costs[k], n * (3 * width[k] + k), partial(_around_hubs, hubs, place))
-
-
-def jumps(
-    chain: BellmanOperator, enough: float = 1e-17, sure: float = 0
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Where 1, 2, 4, ... of the likeliest moves lead from each state, and with what weight.
-
-    It stops at weights that are small `enough`, and is empty if the mean chance is below `sure`.
-    """
-    P, n = chain.transitions, chain.rewards.size
-    if not isinstance(P, sparse.csr_array):
-        return []
-    onward, weight, likely = np.arange(n), np.zeros(n), np.flatnonzero(P.data > 0.5)
-    found: list[tuple[np.ndarray, np.ndarray]] = []
-    if P.data.take(likely).sum() < sure * n:
-        return found
-    rows = row_numbers(P).take(likely)
-    onward[rows], weight[rows] = P.indices.take(likely), chain.gamma * P.data.take(likely)
-    while weight.mean() > enough and len(found) < 60:
-        found.append((onward, weight))
+def _jumps(chain: BellmanOperator) -> Solver:
+    """Pointer jumping, for one move a state: 2k steps earn what k do, and then the next k."""
+    P, n = as_sparse(chain.transitions), chain.rewards.size
+    onward, weight = np.arange(n), np.zeros(n)
+    jumps: list[tuple[np.ndarray, np.ndarray]] = []
+    onward[rows := row_numbers(P)], weight[rows] = P.indices, chain.gamma * P.data
+    while weight.mean() > 1e-17 and len(jumps) < 60:
+        jumps.append((onward, weight))
         onward, weight = onward.take(onward), weight * weight.take(onward)
-    return found
-
-
-def by_jumps(jumps: list[tuple[np.ndarray, np.ndarray]], b: np.ndarray) -> np.ndarray:
-    """Pointer jumping: the total of 2k steps is that of k steps and of the k after them."""
-    for onward, weight in jumps:
-        b = b + weight * b.take(onward)
-    return b
+    return lambda b: reduce(lambda b, jump: b + jump[1] * b.take(jump[0]), jumps, b)
 
 
 # Each factorises the transpose, where no rows need to be swapped. The diagonal is the sum of all
@@ -144,39 +114,31 @@ def _dense(chain: BellmanOperator) -> Solver:
     return lambda b: lapack.dgetrs(lu, pivots, b, trans=1)[0]
 
 
+def _ways_out(
+    P: sparse.csr_array, chain: BellmanOperator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The row of each entry, its discounted chance unless it stays put, and the diagonal."""
+    s = row_numbers(P)
+    chances = chain.gamma * P.data * (s != P.indices)
+    return s, chances, chain.leak[0] + np.bincount(s, chances, P.shape[0])
+
+
 def _sparse(chain: BellmanOperator) -> Solver:
-    P = sparse.csr_array(chain.transitions)
-    away = chain.gamma * (P - sparse.diags_array(P.diagonal()))
-    system = (sparse.diags_array(chain.leak[0] + away.sum(axis=1)) - away).tocsr().T
+    _, chances, diagonal = _ways_out(P := as_sparse(chain.transitions), chain)
+    each = np.arange(len(diagonal) + 1, dtype=P.indptr.dtype)
+    system = sparse.csc_array((diagonal, each[:-1], each))
+    system -= sparse.csc_array((chances, P.indices, P.indptr), P.shape)
     try:
-        return partial(
-            linalg.splu(system, diag_pivot_thresh=0, panel_size=1, relax=1).solve, trans="T"
-        )
+        factors = linalg.spilu(system, 0, MOST_FILL, diag_pivot_thresh=0, panel_size=1, relax=1)
     except RuntimeError:  # singular, as far as floats can tell
         return lambda b: b * np.nan
+    return partial(factors.solve, trans="T")
 
 
-def _around_hubs(hubs: np.ndarray, place: np.ndarray, chain: BellmanOperator) -> Solver:
-    """Solve as if a hub ended the episode. Then add what each hub is worth, from a small system."""
-    P, n = sparse.csr_array(chain.transitions), chain.rewards.size
-    s, t = row_numbers(P), P.indices
-    chances = chain.gamma * P.data * (s != t)
-    diagonal = chain.leak[0] + np.bincount(s, chances, n)
-    if not len(hubs):
-        return _banded(place, diagonal, s, t, chances)
-    far, entering = np.isin(t, hubs), np.zeros((len(hubs), n)).T
-    entering[s[far], np.searchsorted(hubs, t[far])] = chances[far]
-    solve = _banded(place, diagonal, s[~far], t[~far], chances[~far])
-    reached = solve(entering)  # the discounted chance that each hub is the next one entered
-    lu, pivots, _ = lapack.dgetrf(np.eye(len(hubs)) - reached[hubs])
-    return lambda b: (x := solve(b)) + reached @ lapack.dgetrs(lu, pivots, x[hubs])[0]
-
-
-def _banded(
-    place: np.ndarray, diagonal: np.ndarray, s: np.ndarray, t: np.ndarray, chances: np.ndarray
-) -> Solver:
+def _banded(place: np.ndarray, chain: BellmanOperator) -> Solver:
     """Only the few diagonals that are not empty, in LAPACK's layout."""
-    ahead, order = place.take(t) - place.take(s), np.empty(len(place), dtype=np.intp)
+    s, chances, diagonal = _ways_out(P := as_sparse(chain.transitions), chain)
+    ahead, order = place.take(P.indices) - place.take(s), np.empty(len(place), dtype=np.intp)
     below, above = int(ahead.max(initial=0)), -int(ahead.min(initial=0))
     if below > above:  # only the diagonals below take any work
         place, ahead, below, above = len(place) - 1 - place, -ahead, above, below
@@ -185,9 +147,15 @@ def _banded(
     bands[:, below + above] = diagonal.take(order)
     if below == above == 1:
         *factors, _ = lapack.dgttrf(bands[:-1, 3], bands[:, 2], bands[1:, 1])
-        return lambda b: lapack.dgttrs(*factors, b.take(order, 0), "T")[0].take(place, 0)
+        return lambda b: lapack.dgttrs(*factors, b.take(order), "T")[0].take(place)
     lu, pivots, _ = lapack.dgbtrf(bands.T, below, above, overwrite_ab=True)
-    return lambda b: lapack.dgbtrs(lu, below, above, b.take(order, 0), pivots, 1)[0].take(place, 0)
+    if (pivots != np.arange(len(place))).any():  # rounding has swapped rows after all
+        return lambda b: lapack.dgbtrs(lu, below, above, b.take(order), pivots, 1)[0].take(place)
+    upper = partial(blas.dtbsv, below + above, lu, trans=1)
+    lower = partial(
+        blas.dtbsv, below, np.asfortranarray(lu[below + above :]), lower=1, trans=1, diag=1
+    )
+    return lambda b: lower(upper(b.take(order))).take(place)
 
 
 def without_subtraction(chain: BellmanOperator, b: np.ndarray) -> np.ndarray:

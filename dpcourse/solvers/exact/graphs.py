@@ -44,22 +44,21 @@ def distances(transitions: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
     return steps
 
 
-def topological_levels(transitions: sparse.csr_array, last: np.ndarray) -> np.ndarray | None:
-    """The most moves from each state to a `last` one. None if there is a cycle, or few a level."""
-    n = transitions.shape[1]
-    if not last.any():
-        return None
-    into = backward_graph(transitions, np.zeros(n, dtype=bool))
-    waiting = np.bincount(into.indices[into.indices != row_numbers(into)], minlength=n)
-    levels, ready, level, done = np.full(n, -1), np.flatnonzero(last), 0, 0
-    while len(ready) and level < 50 + done / 20:
-        levels[ready], level, done = level, level + 1, done + len(ready)
-        starts, ends = into.indptr.take(ready), into.indptr.take(ready + 1)
-        offsets = np.repeat(ends - (ends - starts).cumsum(), ends - starts)
-        readers = into.indices.take(offsets + np.arange(len(offsets)))
-        np.subtract.at(waiting, readers, 1)
-        ready = np.unique(readers[(waiting.take(readers) == 0) & (levels.take(readers) < 0)])
-    return levels if done == n else None
+def likely(transitions: sparse.csr_array) -> sparse.csr_array:
+    """The moves that an action is meant to make, without its slips."""
+    meant = transitions.data > 0.3, transitions.indices.copy(), transitions.indptr.copy()
+    graph = sparse.csr_array(meant, transitions.shape)
+    graph.eliminate_zeros()
+    return graph if graph.nnz >= graph.shape[1] / 2 else transitions
+
+
+def successors_first(chain: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """The states, each after those that it is likely to reach; and each one's place among them."""
+    # scipy numbers a strong component after all those that it leads to.
+    order = np.argsort(csgraph.connected_components(likely(chain), connection="strong")[1])
+    place = np.empty(len(order), dtype=np.int32)
+    place[order] = np.arange(len(order))
+    return order, place
 
 
 def closed_classes(chain: sparse.csr_array, ending: np.ndarray) -> np.ndarray:

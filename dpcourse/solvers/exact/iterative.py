@@ -1,67 +1,91 @@
-"""Solving x - gamma P x = b by products with P alone, where elimination would cost too much."""
+"""Solving x = b + gamma P x by products with P alone, where elimination would cost too much."""
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import linalg
+from scipy.linalg import lapack
 
 from dpcourse.bellman import BellmanOperator
 from dpcourse.model.factored import Factored, Matrix
-from dpcourse.solvers.exact.gaussian import by_jumps, jumps
+from dpcourse.model.kernels import plus_product
+from dpcourse.solvers.exact.gauss_seidel import symmetric_sweep
+from dpcourse.solvers.exact.graphs import successors_first
+
+Sweep = Callable[[np.ndarray], np.ndarray]  # from a guess at x to a better one
 
 
 def product_cost(P: Matrix) -> float:
     """The rough nanoseconds of one product with P."""
     if isinstance(P, Factored):
         return 8000 + P.shape[1] * (len(P.first) + len(P.second)) / 10 + P.choice.size
-    return 8000 + (0.7 * P.nnz + P.shape[0] if isinstance(P, sparse.csr_array) else P.size / 4)
+    return 3000 + (0.7 * P.nnz + P.shape[0] if isinstance(P, sparse.csr_array) else P.size / 4)
 
 
-class Krylov:
-    """BiCGSTAB, helped along: by jumps where most moves are sure, and otherwise by a few sweeps.
+class Iteration:
+    """Accelerated sweeps, which learn from one call to the next what suits the chain.
 
-    If `relative`, x may be off by a constant, which is otherwise the slowest part to find.
+    If `centred`, x may be off by a constant, which is otherwise the slowest part to find.
     """
 
-    def __init__(self, chain: BellmanOperator, relative: bool = False) -> None:
-        self.P, self.gamma, self.products = chain.transitions, chain.gamma, 0
-        self.n, self.jumps = chain.rewards.size, jumps(chain, enough=0.25, sure=0.75)
-        self.relative = relative and not self.jumps
-        self.stride = 1 if self.jumps or product_cost(self.P) > 50 * self.n + 20_000 else 3
+    def __init__(self, centred: bool, memory: int = 6) -> None:
+        self.centred, self.memory = centred, memory
+        self.stride = 1  # pairs of sweeps between two accelerations
+        self.rates = [0.0, 0.8]  # of convergence: with the states as numbered, and reordered
+        self.products, self.cost = 0, 0.0  # of the latest call
 
-    @property
-    def cost(self) -> float:
-        """The rough nanoseconds spent so far."""
-        vectors = (3 + len(self.jumps)) * (3000 + 1.5 * self.n) / self.stride
-        return self.products * (product_cost(self.P) + vectors)
-
-    def system(self, x: np.ndarray, steps: int = 1) -> np.ndarray:
-        """x, less what it is worth so many steps later."""
-        self.products, later = self.products + steps, x
-        for _ in range(steps):
-            later = self.P @ later
-        return x - self.gamma**steps * (later - later.mean() if self.relative else later)
-
-    def approach(self, b: np.ndarray, share: float, products: int) -> tuple[np.ndarray, float]:
-        """An x that aims to leave only `share` of b unexplained, and the share that it leaves."""
-        b = b - b.mean() if self.relative else b
+    def approach(
+        self, chain: BellmanOperator, b: np.ndarray, share: float, most: int
+    ) -> tuple[np.ndarray, float]:
+        """An x that aims to cut the change of a sweep to `share`, and the share that it leaves."""
+        P, n, order, place = chain.transitions, len(b), None, None
         if not (size := np.abs(b).max()) > 0:
             return b, 0.0
+        if not isinstance(P, sparse.csr_array) or P.nnz > 100 * n:  # such rows mix well as they are
+            sweep = _two_sweeps(chain, b / size, self.centred)
+        else:
+            if self.rates[1] < self.rates[0] and P.data @ P.data > 0.6 * n:  # most moves are sure
+                order, place = successors_first(P)
+                chain, b = chain.only(order), b.take(order)
+            sweep = symmetric_sweep(chain, b / size, place, self.centred)
+        x, left, pairs = _anderson(sweep, n, share, most // self.stride, self.stride, self.memory)
+        self.rates[order is not None] = left ** (1 / pairs)
+        self.products = 2 * pairs
+        self.cost = (self.products + 8) * product_cost(P) + pairs * (12_000 + 5 * n)
+        return size * (x if place is None else x.take(place)), left
 
-        def helped(y: np.ndarray) -> np.ndarray:
-            return self.system(by_jumps(self.jumps, y), self.stride)
 
-        b, system = b / size, linalg.LinearOperator((self.n, self.n), helped, dtype=float)
-        y, failed = linalg.bicgstab(system, b, rtol=share, maxiter=products // self.stride // 2)
-        left = float(np.linalg.norm(b - helped(y)) / np.linalg.norm(b)) if failed else share
-        if not left < 0.9:  # it can wander, and plain sweeps cannot
-            return size * self.swept(b, products), left
-        return size * self.swept(by_jumps(self.jumps, y), self.stride - 1), left
+def _two_sweeps(chain: BellmanOperator, b: np.ndarray, centred: bool) -> Sweep:
+    def sweep(x: np.ndarray) -> np.ndarray:
+        for _ in range(2):
+            x = plus_product(b, chain.transitions, chain.gamma * x)
+        return x - x.mean() if centred else x
 
-    def swept(self, b: np.ndarray, sweeps: int) -> np.ndarray:
-        """The discounted total of b over this step and so many more."""
-        x, self.products = b, self.products + sweeps
-        for _ in range(sweeps):
-            x = self.P @ x
-            x *= self.gamma
-            x += b
-        return x
+    return sweep
+
+
+def _anderson(
+    sweep: Sweep, n: int, share: float, steps: int, stride: int, memory: int
+) -> tuple[np.ndarray, float, int]:
+    """Anderson acceleration: go on from the mix of the latest guesses whose changes cancel best."""
+    guesses, changes = np.empty((2, memory, n))
+    overlaps, ones, x, left = np.zeros((memory, memory)), np.ones(memory), np.zeros(n), 1.0
+    for k in range(steps):
+        i, kept, guess = k % memory, min(k + 1, memory), x
+        for _ in range(stride):
+            guess = sweep(guess)
+        guesses[i] = guess
+        np.subtract(guess, x, out=changes[i])
+        overlaps[i, :kept] = overlaps[:kept, i] = changes[:kept].dot(changes[i])
+        overlaps[i, i] *= 1 + 1e-12
+        if k == 0:
+            x, first = guesses[0].copy(), overlaps[0, 0]
+            continue
+        _, weights, singular = lapack.dposv(overlaps[:kept, :kept], ones[:kept])
+        if singular:  # as when the last sweep changed nothing
+            return guesses[i], (overlaps[i, i] / first) ** 0.5, (k + 1) * stride
+        total = weights.sum()
+        x, left = (weights / total).dot(guesses[:kept]), (total * first) ** -0.5
+        if not left > share:
+            break
+    return x, left, (k + 1) * stride

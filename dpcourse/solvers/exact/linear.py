@@ -16,7 +16,7 @@ from dpcourse.model.mdp import MDP
 from dpcourse.model.progress import with_progress
 from dpcourse.model.storage import EPSILON
 from dpcourse.solvers.exact import gaussian, undiscounted
-from dpcourse.solvers.exact.iterative import Krylov, product_cost
+from dpcourse.solvers.exact.iterative import Iteration, product_cost
 
 SLIGHT_DISCOUNT = 1 - 1e-6
 MOST_PRODUCTS = 200_000
@@ -105,15 +105,23 @@ class OverBudget(Exception):
 
 def _by_iteration(chain: BellmanOperator, budget: float) -> Evaluation | None:
     """No x is off by more than its largest residual, times the longest expected episode."""
-    krylov, ticks = Krylov(chain), with_progress(count(), "evaluation", "restarts")
+    P, gamma, ticks = chain.transitions, chain.gamma, with_progress(count(), "evaluation", "steps")
+    iteration = Iteration(centred=gamma < 1 and not chain.ending.any(), memory=15)
+    budget = min(budget, MOST_PRODUCTS * product_cost(P))
 
     def solve(b: np.ndarray, enough: Callable[[np.ndarray], float]) -> np.ndarray:
-        x, left, steps = np.zeros(len(b)), b, 60
+        nonlocal budget
+        x, left = np.zeros(len(b)), b
         while not (most := np.abs(left).max()) <= (goal := enough(x)):
-            if krylov.cost > budget or krylov.products > MOST_PRODUCTS or not most < np.inf:
+            if budget < 0 or not most < np.inf:
                 raise OverBudget
-            x = x + krylov.approach(left, max(goal / most / 10, 1e-6), steps)[0]
-            left, steps = b - krylov.system(x), min(2 * steps, 1500)
+            share = max(goal / most / 10, 1e-5)
+            step, reached = iteration.approach(chain, left, share, 30 * iteration.stride)
+            iteration.stride = min(iteration.stride + (reached > max(share, 0.01)), 20)
+            x, budget = x + step, budget - iteration.cost
+            left = b - x + gamma * (P @ x)
+            if iteration.centred:  # the constant that it left out
+                x, left = x + left.mean() / (1 - gamma), left - left.mean()
             next(ticks)
         return x
 

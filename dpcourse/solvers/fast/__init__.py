@@ -6,19 +6,18 @@ iteration gives the answer or the refusal.
 """
 
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from itertools import count
 
 import numpy as np
 
-from dpcourse.bellman import BellmanOperator
 from dpcourse.model.errors import check_positive
 from dpcourse.model.mdp import MDP
 from dpcourse.model.progress import with_progress
 from dpcourse.solvers.exact.optimum import optimal_ties, optimum, ties_with
 from dpcourse.solvers.fast.error_bound import Estimate
-from dpcourse.solvers.fast.rounds import optimise
+from dpcourse.solvers.fast.evaluation import Evaluator
+from dpcourse.solvers.fast.routes import optimise
 from dpcourse.solvers.result import Result
 
 EXACT_TIES = 20_000  # states; with more, actions that the error cannot separate count as tied
@@ -26,19 +25,19 @@ EXACT_TIES = 20_000  # states; with more, actions that the error cannot separate
 
 def solve(mdp: MDP, tol: float = 1e-6) -> Result:
     """The optimal values to within `tol`, and a policy that earns them."""
-    operator, tol = BellmanOperator.of(mdp), check_positive("tol", tol)
-    with closing(with_progress(count(1), "solve", "sweeps")) as ticks, np.errstate(all="ignore"):
-        last = first = Estimate(operator, tol, ticks)
-        optimise(first)
+    tol = check_positive("tol", tol)
+    with closing(with_progress(count(1), "solve", "steps")) as ticks, np.errstate(all="ignore"):
+        last = first = Estimate(mdp, tol, ticks)
+        optimise(first, evaluator := Evaluator(first))
         if not (first.sweeps or first.small):  # no bound exists, but a good guess saves rounds
-            last = Estimate(replace(operator, gamma=1 - 1e-7), 1e-2, ticks)
-            optimise(last, most_rounds=12)
+            last = Estimate(mdp.with_gamma(1 - 1e-7), 1e-2, ticks)
+            optimise(last, evaluator, most_rounds=12)
             last.converged = False
         elif not (first.converged or first.small) and np.isfinite(first.bound):
             # Large values hide small changes. Count from them instead, and the digits come back.
-            last = Estimate(operator, tol, ticks, base=first.values)
+            last = Estimate(mdp, tol, ticks, base=first.values)
             last.back_up(last.values)
-            optimise(last)
+            optimise(last, evaluator)
             last.values = first.values + last.values
     if not last.converged:
         return optimum(mdp, tol, last.policy if last.sweeps else None)

@@ -1,6 +1,6 @@
 """Once a policy is nearly right, most rows of a model need not be looked at again."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,7 +23,8 @@ class Ceilings:
     def pay(operator: BellmanOperator) -> bool:
         """Whether a model has rows enough, or long enough, to be worth the bookkeeping."""
         P, (A, n) = operator.transitions, operator.rewards.shape
-        return not isinstance(P, Factored) and P.size > 50_000 and (A > 15 or P.size > 4 * A * n)
+        entries = 0 if isinstance(P, Factored) else P.size
+        return entries > 400_000 and (A > 15 or (A > 5 and entries > 4 * A * n))
 
     def follow(self, policy: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """The sweep of a policy: that of an earlier one, corrected where the two differ."""
@@ -73,10 +74,3 @@ class Ceilings:
             policy[s[wins]] = a[wins]
         self.looked_at = self.n + len(rows)
         return best, policy
-
-    def stages(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The stages of backward induction, whose plans differ less and less."""
-        policy = best_of(self.operator.rewards.T)[1]
-        while True:
-            values, policy = self.back_up(values, self.follow(policy)(values), policy)
-            yield values, policy

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from dpcourse.bellman import TIE, BellmanOperator, best_of
 from dpcourse.model.factored import Factored
+from dpcourse.model.mdp import MDP
 from dpcourse.model.storage import EPSILON
 from dpcourse.solvers.exact.gaussian import SMALL
 from dpcourse.solvers.exact.graphs import sinks
@@ -21,19 +22,16 @@ class Estimate:
     """
 
     def __init__(
-        self,
-        operator: BellmanOperator,
-        tol: float,
-        ticks: Iterator[int],
-        base: np.ndarray | None = None,
+        self, mdp: MDP, tol: float, ticks: Iterator[int], base: np.ndarray | None = None
     ) -> None:
-        self.n, self.tol, self.ticks, self.base = operator.rewards.shape[1], tol, ticks, base
+        operator = BellmanOperator.of(mdp)
+        self.n, self.tol, self.ticks, self.base = mdp.n_states, tol, ticks, base
         self.values, self.policy = np.zeros(self.n), np.zeros(0, dtype=int)
         self.small, self.over, self.converged = self.n <= SMALL, False, False
         self.sweeps = self.backups = self.rounds = 0
         self.bound = self.change = np.inf  # `change` is the spread of the latest backup's changes
         self.wanted = tol * (1 - operator.gamma)  # about how small that must get
-        self.ends = operator.gamma == 1 or operator.can_end()
+        self.ends = operator.gamma == 1 or mdp.can_end
         self.rounding = (64 if self.small else 4) * EPSILON
         if operator.gamma == 1:
             operator = _sinks_as_endings(operator)
@@ -48,8 +46,8 @@ class Estimate:
     def count(self, backups: int, sweeps: int = 1) -> None:
         """Record some sweeps of so many action values each, which also moves the progress bar."""
         self.backups += backups * sweeps
-        for _ in range(sweeps):
-            self.sweeps = next(self.ticks)
+        self.sweeps += sweeps
+        next(self.ticks)
 
     def limits(self, change: np.ndarray) -> tuple[float, float]:
         """The least and the greatest change. What follows an ending counts, and never changes."""

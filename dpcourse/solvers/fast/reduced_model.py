@@ -1,39 +1,33 @@
-"""With many actions, solve a model that has a few of them, and let a full backup choose anew."""
+"""With many actions, solve models that have a few of them: far apart, and then next to the best."""
 
 import copy
-from collections.abc import Callable
+from collections import deque
+from itertools import islice
 
 import numpy as np
 
-from dpcourse.bellman import best_of
 from dpcourse.solvers.fast.error_bound import Estimate
-
-GROUP = 12  # actions to each one kept
-
-
-def solve(
-    estimate: Estimate, q: np.ndarray, first: bool, optimise: Callable[..., None]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Values and a policy from a few actions: `first` roughly, and from all over their range."""
-    menu, states, inner = _best_of_groups(q, first), np.arange(estimate.n), copy.copy(estimate)
-    inner.operator = estimate.operator.pick(menu * estimate.n + states)
-    inner.tol = max(estimate.tol / 2, first * np.nan_to_num(estimate.bound, posinf=0) / 300)
-    inner.back_up(estimate.values)
-    optimise(inner, most_rounds=30, reducible=False)
-    estimate.backups = inner.backups
-    return inner.values, menu[inner.policy, states]
+from dpcourse.solvers.fast.evaluation import Evaluator
+from dpcourse.solvers.fast.rounds import rounds
 
 
-def _best_of_groups(q: np.ndarray, spread: bool) -> np.ndarray:
-    """(k, S): a few actions for each state, among them its best.
+def solve(estimate: Estimate, evaluator: Evaluator, coarse: bool) -> None:
+    """Propose values and a policy. They are good if actions with nearby numbers are alike."""
+    A, n = estimate.operator.rewards.shape
+    gap, inner, states = int(A**0.5), copy.copy(estimate), np.arange(n)
+    width = gap * 3 // 4
 
-    The best of each run of next-door actions are `spread` over all. The best of each set of every
-    k-th action are, where neighbours are alike, the best action's neighbours.
-    """
-    k = len(q) // GROUP
-    groups, whole, rest = np.arange(k)[:, None], q[: k * GROUP], q[k * GROUP :]
-    if spread:
-        menu = groups * GROUP + [best_of(part.T)[1] for part in np.split(whole, k)]
-    else:
-        menu = groups + k * best_of(whole.reshape(GROUP, -1).T)[1].reshape(k, -1)
-    return np.vstack([menu, k * GROUP + best_of(rest.T)[1]]) if len(rest) else menu
+    def choose_from(menu: np.ndarray, most_rounds: int) -> None:
+        inner.operator = estimate.operator.pick(menu * n + states)
+        inner.back_up(inner.values)
+        deque(islice(rounds(inner, evaluator), most_rounds), maxlen=0)
+        estimate.values, estimate.policy = inner.values, menu[inner.policy, states]
+
+    if coarse:
+        choose_from(np.vstack([estimate.policy, np.arange(0, A, gap)[:, None].repeat(n, 1)]), 6)
+    for _ in range(4):
+        before = estimate.policy
+        choose_from((before + np.arange(-width, width + 1)[:, None]).clip(0, A - 1), 12)
+        if np.count_nonzero(np.abs(estimate.policy - before) == width) <= n / 200:
+            break  # few of the best actions were at the edge of the menu
+    estimate.backups, estimate.sweeps = inner.backups, inner.sweeps

@@ -1,13 +1,42 @@
-"""Many rows of a model are equal: where an order leads depends only on the stock that it makes."""
+"""The stages of backward induction, without the work that would only repeat itself."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 from scipy import sparse
 
+from dpcourse.bellman import BellmanOperator, best_of
 from dpcourse.model.factored import Factored
+from dpcourse.model.kernels import take_rows
 from dpcourse.model.mdp import MDP
+from dpcourse.solvers.fast.action_elimination import Ceilings
+from dpcourse.textbook import backward_induction_stages
+
+Stage = tuple[np.ndarray, np.ndarray]  # the values, and a policy
+
+
+def quick_stages(mdp: MDP, values: np.ndarray, horizon: int) -> Iterator[Stage]:
+    """The textbook's stages, or a short cut to the same ones."""
+    shared, operator = _with_shared_rows(mdp) if horizon > 15 else mdp, BellmanOperator.of(mdp)
+    stages = backward_induction_stages(shared, values)
+    if shared is mdp and mdp.n_actions > 100 and Ceilings.pay(operator):
+        stages = _by_elimination(Ceilings(operator, mdp.can_end), values)
+    for k, stage in enumerate(stages):
+        if k % 8 == 7 and np.array_equal(stage[0], values):  # no episode lasts this long
+            yield from repeat(stage)
+        values = stage[0]
+        yield stage
+
+
+def _by_elimination(ceilings: Ceilings, values: np.ndarray) -> Iterator[Stage]:
+    """Plans differ less and less, so most actions need not be looked at again."""
+    policy = best_of(ceilings.operator.rewards.T)[1]
+    while True:
+        values, policy = ceilings.back_up(values, ceilings.follow(policy)(values), policy)
+        yield values, policy
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +50,7 @@ class SharedRows:
         return (self.distinct @ values)[self.which].T
 
 
-def with_shared_rows(mdp: MDP) -> MDP:
+def _with_shared_rows(mdp: MDP) -> MDP:
     """The same model, good only for `action_values`, at which it is faster if rows repeat."""
     P = mdp.transitions
     if isinstance(P, Factored) or not max(20_000, 20 * mdp.n_states, 2 * P.shape[0]) < P.size < 1e8:
@@ -33,13 +62,13 @@ def with_shared_rows(mdp: MDP) -> MDP:
     twin = table.take(slot)
     twin = np.where(key.take(twin) == key, twin, rows)
     kept = np.flatnonzero(twin == rows)
-    if len(kept) > 0.7 * len(rows) or not _equal(P[twin], P):
+    if len(kept) > 0.7 * len(rows) or not _equal(take_rows(P, twin), P):
         return mdp
     rows[kept] = np.arange(len(kept))
     shared, which = copy.copy(mdp), rows.take(twin).reshape(mdp.rewards.shape).T
     if mdp.n_actions > 30:  # then the best action is found sooner if they go state by state
         which, shared.rewards = np.ascontiguousarray(which), np.asfortranarray(mdp.rewards)
-    shared.transitions = SharedRows(P[kept], which)  # type: ignore[assignment]
+    shared.transitions = SharedRows(take_rows(P, kept), which)  # type: ignore[assignment]
     return shared
 
 
