@@ -32,7 +32,7 @@ def pairs(mdp):
 
 def can_eliminate(mdp):
     """Whether the peer's linear solves are worth a try. Where they fill in they take minutes."""
-    return plan(BellmanOperator.of(mdp).follow(dp.solve(mdp).policy)).cost < 3e8
+    return plan(BellmanOperator.of(mdp).follow(dp.solve(mdp).policy)).cost < 2e9
 
 
 def quantecon_storages(mdp):

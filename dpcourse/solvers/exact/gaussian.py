@@ -42,7 +42,7 @@ class Plan(NamedTuple):
                 return job(self.factorise(chain))
 
         check_memory("Solving this policy's equations", 16 * self.fill)
-        if self.cost < 3e8:
+        if self.cost < 5e7:
             return work()
         pool = ThreadPoolExecutor(1)
         working = pool.submit(work)
@@ -70,8 +70,9 @@ def plan(chain: BellmanOperator, budget: float = np.inf) -> Plan:
             break
         if width <= 5 * np.sqrt(n):  # like a map, which a cut through `width` states divides
             _, component = csgraph.connected_components(P, connection="strong")
-            cut = 25 * width**3 * np.bincount(component).max() / n  # a cut fills in completely
-            cost = 5e5 + 300 * n + (100 + 4 * width) * P.nnz + cut
+            largest = np.bincount(component).max()  # most of the fill is where moves go round
+            cut = 12 * width**3 * largest / n  # and there a cut fills in completely
+            cost = 5e5 + 300 * n + (100 + width + 3 * min(width, largest**0.5)) * P.nnz + cut
             fill = P.nnz + n * min(2 * width, 100)
             best = min(best, Plan(cost, fill, _sparse), key=attrgetter("cost"))
             if width > 20:  # or else another order may make a narrow band, as it does of a ring
@@ -101,8 +102,8 @@ def _jumps(chain: BellmanOperator) -> Solver:
     return lambda b: reduce(lambda b, jump: b + jump[1] * b.take(jump[0]), jumps, b)
 
 
-# Each factorises the transpose, where no rows need to be swapped. The diagonal is the sum of all
-# the ways out of a state: as 1 - P[s, s] it would lose a rare way out.
+# No rows need to be swapped, and LAPACK swaps none if it is given the transpose. The diagonal is
+# the sum of all the ways out of a state: as 1 - P[s, s] it would lose a rare way out.
 
 
 def _dense(chain: BellmanOperator) -> Solver:
@@ -126,13 +127,14 @@ def _ways_out(
 def _sparse(chain: BellmanOperator) -> Solver:
     _, chances, diagonal = _ways_out(P := as_sparse(chain.transitions), chain)
     each = np.arange(len(diagonal) + 1, dtype=P.indptr.dtype)
-    system = sparse.csc_array((diagonal, each[:-1], each))
-    system -= sparse.csc_array((chances, P.indices, P.indptr), P.shape)
+    system = sparse.csr_array((diagonal, each[:-1], each))
+    # By columns, so that SuperLU can leave to the last a state that many others lead to.
+    system = (system - sparse.csr_array((chances, P.indices, P.indptr), P.shape)).tocsc()
     try:
         factors = linalg.spilu(system, 0, MOST_FILL, diag_pivot_thresh=0, panel_size=1, relax=1)
     except RuntimeError:  # singular, as far as floats can tell
         return lambda b: b * np.nan
-    return partial(factors.solve, trans="T")
+    return factors.solve
 
 
 def _banded(place: np.ndarray, chain: BellmanOperator) -> Solver:

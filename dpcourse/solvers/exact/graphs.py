@@ -55,7 +55,11 @@ def likely(transitions: sparse.csr_array) -> sparse.csr_array:
 def successors_first(chain: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     """The states, each after those that it is likely to reach; and each one's place among them."""
     # scipy numbers a strong component after all those that it leads to.
-    order = np.argsort(csgraph.connected_components(likely(chain), connection="strong")[1])
+    count, label = csgraph.connected_components(graph := likely(chain), connection="strong")
+    member, kept = np.empty(count, dtype=np.intp), np.ones(len(label), dtype=bool)
+    member[label] = np.arange(len(label))
+    kept[member[np.bincount(label) > 1]] = False  # a cycle has an order once it is cut
+    order = np.argsort(csgraph.connected_components(keep_rows(graph, kept), connection="strong")[1])
     place = np.empty(len(order), dtype=np.int32)
     place[order] = np.arange(len(order))
     return order, place

@@ -106,7 +106,8 @@ class OverBudget(Exception):
 def _by_iteration(chain: BellmanOperator, budget: float) -> Evaluation | None:
     """No x is off by more than its largest residual, times the longest expected episode."""
     P, gamma, ticks = chain.transitions, chain.gamma, with_progress(count(), "evaluation", "steps")
-    iteration = Iteration(centred=gamma < 1 and not chain.ending.any(), memory=15)
+    iteration = Iteration(centred=gamma < 1 and not chain.ending.any(), memory=20)
+    iteration.rates.reverse()  # so many sweeps will repay a better order
     budget = min(budget, MOST_PRODUCTS * product_cost(P))
 
     def solve(b: np.ndarray, enough: Callable[[np.ndarray], float]) -> np.ndarray:
@@ -116,8 +117,9 @@ def _by_iteration(chain: BellmanOperator, budget: float) -> Evaluation | None:
             if budget < 0 or not most < np.inf:
                 raise OverBudget
             share = max(goal / most / 10, 1e-5)
-            step, reached = iteration.approach(chain, left, share, 30 * iteration.stride)
-            iteration.stride = min(iteration.stride + (reached > max(share, 0.01)), 20)
+            step, reached = iteration.approach(chain, left, share, 30 * iteration.stride**2)
+            if reached > max(share, 0.01):  # go on for longer, as a restart forgets much
+                iteration.stride = min(iteration.stride + 1, 6)
             x, budget = x + step, budget - iteration.cost
             left = b - x + gamma * (P @ x)
             if iteration.centred:  # the constant that it left out
