@@ -6,34 +6,25 @@ import numpy as np
 
 from dpcourse.bellman import BellmanOperator
 from dpcourse.model.factored import as_sparse
-from dpcourse.model.kernels import Rows, add_product
-
-
-def moves_of(
-    chain: BellmanOperator, own: np.ndarray, place: np.ndarray | None
-) -> tuple[Rows, np.ndarray, np.ndarray]:
-    """Discounted moves to other states, the state that each leaves, and the length of each stay.
-
-    States are renumbered by `place`, and `own` is the new number of each row's state. Solving
-    v = r + gamma (stay * v + others) for v saves the sweeps that staying put would take.
-    """
-    P, visits = as_sparse(chain.transitions), np.ones(len(own))
-    lengths, weights = P.indptr[1:] - P.indptr[:-1], chain.gamma * P.data
-    sources, targets = own.repeat(lengths), P.indices if place is None else place.take(P.indices)
-    if len(stays := (sources == targets).nonzero()[0]):
-        rows = sources if len(own) == P.shape[1] else np.arange(len(own)).repeat(lengths)
-        visits[rows.take(stays)] = 1 / np.maximum(1 - weights.take(stays), 1e-12)
-        weights[stays] = 0
-        weights *= visits.repeat(lengths)
-    return (P.indptr, targets, weights), sources, visits
+from dpcourse.model.kernels import add_product
 
 
 def symmetric_sweep(
     chain: BellmanOperator, b: np.ndarray, place: np.ndarray | None, centred: bool
 ) -> Callable[[np.ndarray], np.ndarray]:
-    """A sweep of x = b + gamma P x down the states, and one back up."""
-    n = len(b)
-    (starts, t, weights), s, visits = moves_of(chain, np.arange(n, dtype=np.int32), place)
+    """A sweep of x = b + gamma P x down the states, and one back up.
+
+    If the rows have been reordered, `place` is each state's row. If `centred`, x has mean 0.
+    """
+    P, n, visits = as_sparse(chain.transitions), len(b), np.ones(len(b))
+    starts, weights, lengths = P.indptr, chain.gamma * P.data, P.indptr[1:] - P.indptr[:-1]
+    s = np.arange(n, dtype=np.int32).repeat(lengths)
+    t = P.indices if place is None else place.take(P.indices)
+    if len(stays := (s == t).nonzero()[0]):
+        # Solving v = r + gamma (stay * v + others) for v saves the sweeps that staying would take.
+        visits[s.take(stays)] = 1 / np.maximum(1 - weights.take(stays), 1e-12)
+        weights[stays] = 0
+        weights *= visits.repeat(lengths)
     # One line holds what the sweep up has written, then what the sweep down has, in that order.
     # A lower state is always freshest in the first half, and a higher one in the second.
     line, t = np.zeros(2 * n), t + (t > s) * (2 * n - 1 - 2 * t)

@@ -33,6 +33,7 @@ class Plan(NamedTuple):
     cost: float
     fill: float
     factorise: Callable[[BellmanOperator], Solver]
+    place: np.ndarray | None = None  # the order of a band, which may suit the next policy too
 
     def run(self, chain: BellmanOperator, job: Callable[[Solver], T]) -> T:
         """Factorise and do the job. A long one gets a thread, so that Ctrl-C is still heard."""
@@ -52,7 +53,7 @@ class Plan(NamedTuple):
         return working.result()
 
 
-def plan(chain: BellmanOperator, budget: float = np.inf) -> Plan:
+def plan(chain: BellmanOperator, budget: float = np.inf, hint: np.ndarray | None = None) -> Plan:
     """The cheapest way to eliminate. It spends no time looking for ways that are over budget."""
     P, n = chain.transitions, chain.rewards.size
     best = Plan(n**3 / 60 + 10 * n**2, n**2, _dense)
@@ -60,18 +61,19 @@ def plan(chain: BellmanOperator, budget: float = np.inf) -> Plan:
         return best
     if (lengths := np.diff(P.indptr)).max() <= 1:
         return Plan(40 * n, n, _jumps)
-    for place in _orders(P):
+    for place in _orders(P, hint):
         reach = np.zeros(n, dtype=np.int32)  # the longest move into each state, along the order
         np.maximum.at(reach, P.indices, np.abs(place.repeat(lengths) - place.take(P.indices)))
         band, width = float(reach.max()), reach.mean()
-        banded = Plan(n * (band**2 / 10 + 6 * band + 75), 3 * n * band, partial(_banded, place))
+        cost = n * (band**2 / 8 + 14 * band + 50)
+        banded = Plan(cost, 3 * n * band, partial(_banded, place), place)
         best = min(best, banded, key=attrgetter("cost"))
-        if min(best.cost, budget) < 300 * n + 100 * P.nnz:
+        if min(best.cost, budget) < 300 * n + min(10 * width, 100) * P.nnz:
             break
         if width <= 5 * np.sqrt(n):  # like a map, which a cut through `width` states divides
             _, component = csgraph.connected_components(P, connection="strong")
             largest = np.bincount(component).max()  # most of the fill is where moves go round
-            cut = 12 * width**3 * largest / n  # and there a cut fills in completely
+            cut = 8 * width**3 * largest / n  # and there a cut fills in completely
             cost = 5e5 + 300 * n + (100 + width + 3 * min(width, largest**0.5)) * P.nnz + cut
             fill = P.nnz + n * min(2 * width, 100)
             best = min(best, Plan(cost, fill, _sparse), key=attrgetter("cost"))
@@ -80,10 +82,10 @@ def plan(chain: BellmanOperator, budget: float = np.inf) -> Plan:
     return best
 
 
-def _orders(P: sparse.csr_array) -> Iterator[np.ndarray]:
+def _orders(P: sparse.csr_array, hint: np.ndarray | None) -> Iterator[np.ndarray]:
     """Each state's place in a line: as given, and then so that moves are short, but for hubs."""
     n = P.shape[0]
-    yield np.arange(n, dtype=np.int32)
+    yield np.arange(n, dtype=np.int32) if hint is None else hint
     local = np.bincount(P.indices, minlength=n).take(P.indices) < 20 * P.nnz / n
     graph = sparse.csr_array((local, P.indices, P.indptr), P.shape, copy=True)
     graph.eliminate_zeros()

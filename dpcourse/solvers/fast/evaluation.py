@@ -19,6 +19,7 @@ class Evaluator:
         self.strikes = 2 * estimate.small  # against plain sweeps. The first policy may be odd
         self.exact, self.failures = False, 0  # were the latest values exact? Iterations cut short
         self.wasted = self.enough = 0.0  # by those; and how much would pay for elimination
+        self.place: np.ndarray | None = None
 
     def by_sweeps(
         self, estimate: Estimate, sweep: Sweep, values: np.ndarray, switches: int
@@ -49,7 +50,8 @@ class Evaluator:
         self.exact = False
         if self.eliminating or self.wasted > self.enough:
             cheap = CHEAP * product_cost(chain.transitions)
-            plan = gaussian.plan(chain, budget := self.wasted + cheap)
+            plan = gaussian.plan(chain, budget := self.wasted + cheap, self.place)
+            self.place = plan.place
             self.eliminating = plan.cost <= cheap or estimate.small
             if self.eliminating or plan.cost <= budget:
                 self.exact = True
