@@ -39,6 +39,7 @@ def solve(mdp: MDP, tol: float = 1e-6) -> Result:
             last.back_up(last.values)
             optimise(last, evaluator)
             last.values = first.values + last.values
+            last.sweeps += first.sweeps
     if not last.converged:
         return optimum(mdp, tol, last.policy if last.sweeps else None)
     result = Result(mdp, "solve", last.values, last.policy, bound=last.bound, sweeps=last.sweeps)

@@ -14,13 +14,11 @@ def sweep_backward(estimate: Estimate) -> bool:
     operator = estimate.operator
     P, (A, n) = as_sparse(operator.transitions), operator.rewards.shape
     sample = np.arange(0, P.nnz, 1 + P.nnz // 101, dtype=P.indptr.dtype)
-    moves = P.indices.take(sample) - (P.indptr.searchsorted(sample, "right") - 1) % n
-    moves, most = moves[moves != 0], (600 + P.nnz / 100) / (A + 3)
-    if (
-        not len(moves)
-        or moves.min() < 0 < moves.max()
-        or (np.abs(moves) < n / most / 2).mean() > 0.15
-    ):
+    s, t = (P.indptr.searchsorted(sample, "right") - 1) % n, P.indices.take(sample)
+    moves = (t - s)[(t != s) & (operator.ending[:, t] < 1).any(axis=0)]  # terminal states aside
+    most = (600 + P.nnz / 100) / (A + 3)  # stages, each of which is A + 3 calls from Python
+    one_way = len(moves) and not moves.min() < 0 < moves.max()
+    if not one_way or (np.abs(moves) < n / most / 2).mean() > 0.15:
         return False
     # A row is sorted, so its nearest move is at one end of it.
     rising, own = moves[0] > 0, np.arange(n, dtype=np.int32)

@@ -5,10 +5,8 @@ import numpy as np
 from dpcourse.bellman import BellmanOperator
 from dpcourse.model.factored import Factored
 from dpcourse.solvers.exact import gaussian
-from dpcourse.solvers.exact.iterative import Iteration, Sweep, product_cost
+from dpcourse.solvers.exact.iterative import Iteration, Sweep
 from dpcourse.solvers.fast.error_bound import Estimate
-
-CHEAP = 150  # products with P. Elimination that costs no more is better than iteration that fails
 
 
 class Evaluator:
@@ -19,6 +17,7 @@ class Evaluator:
         self.strikes = 2 * estimate.small  # against plain sweeps. The first policy may be odd
         self.exact, self.failures = False, 0  # were the latest values exact? Iterations cut short
         self.wasted = self.enough = 0.0  # by those; and how much would pay for elimination
+        self.rigour = 0  # raised when the rounds stall, until they are those of exact iteration
         self.place: np.ndarray | None = None
 
     def by_sweeps(
@@ -49,7 +48,7 @@ class Evaluator:
             values = self._iterate(estimate, chain, values, switches)
         self.exact = False
         if self.eliminating or self.wasted > self.enough:
-            cheap = CHEAP * product_cost(chain.transitions)
+            cheap = 2 * self.iteration.cost
             plan = gaussian.plan(chain, budget := self.wasted + cheap, self.place)
             self.place = plan.place
             self.eliminating = plan.cost <= cheap or estimate.small
@@ -64,18 +63,20 @@ class Evaluator:
         self, estimate: Estimate, chain: BellmanOperator, values: np.ndarray, switches: int
     ) -> np.ndarray:
         """While the policy is still changing widely, its exact values are little help."""
-        iteration, residual, settled = (
-            self.iteration,
-            chain(values) - values,
-            switches <= estimate.n / 50,
+        iteration, residual, n = self.iteration, chain(values) - values, estimate.n
+        settled, needed = switches <= n / 50, estimate.wanted / 6 / np.abs(residual).max()
+        share = max(min(0.1, switches / n / 2) / 30**self.rigour, min(0.03, needed))
+        most = 80 if self.failures and not switches else 16 if settled else 8
+        iteration.memory, most = (
+            6 + 3 * self.rigour,
+            most * 2 ** (self.rigour + (self.failures > 0)),
         )
-        needed = estimate.wanted / 6 / np.abs(residual).max()
-        share = max(min(0.1, switches / estimate.n / 2), min(0.03, needed))
-        most = (16 if settled else 8) * min(iteration.stride, 2)
         step, left = iteration.approach(chain, residual, share, most)
-        estimate.count(estimate.n, iteration.products)
+        estimate.count(n, iteration.products)
         if not left <= max(share, 0.03 if settled else 0.2):
             self.failures += 1
             iteration.stride = min(1 + self.failures, 4)
-            self.wasted += iteration.cost * (1 if settled else min(1, self.failures / 10))
+            # Early failures matter less: a policy that is about to change needs no exact values.
+            weight = 1 if settled or self.rigour else min(1, self.failures / 10)
+            self.wasted += weight * iteration.cost
         return values + step

@@ -47,10 +47,12 @@ def _first_news(
     Elsewhere they expect a `poor` reward, so that the max listens to the news and nothing else.
     """
     gamma, n = operator.gamma, len(known)
-    poor = min(poor, 0) if known.any() else poor  # pay that may stop cannot be counted on
     rewards, ending = operator.rewards[:, known], operator.ending[:, known]
+    worth = (rewards / np.maximum(1 - gamma + gamma * ending, 1e-12)).max(axis=0)
+    if known.any():  # pay that may stop cannot be counted on
+        poor = min(poor, (1 - gamma) * worth.max())
     values = np.full(n, poor / (1 - gamma) if gamma < 1 else poor * 3 * np.sqrt(n))
-    values[known] = (rewards / np.maximum(1 - gamma + gamma * ending, 1e-12)).max(axis=0)
+    values[known] = worth
     news = operator(values) - values
     news -= np.median(news[:: 1 + n // 2000])
     return values, news >= news.max() / 2

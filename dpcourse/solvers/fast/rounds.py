@@ -13,6 +13,7 @@ def rounds(estimate: Estimate, evaluator: Evaluator) -> Iterator[tuple[np.ndarra
     """Evaluate and improve. Yields each policy, and the number of states that then leave it."""
     operator, switches = estimate.operator, estimate.n
     ceilings = Ceilings(operator, estimate.ends) if Ceilings.pay(operator) else None
+    seen: list[tuple[float, int]] = []
     while not estimate.over:
         policy, values, estimate.rounds = estimate.policy, estimate.values, estimate.rounds + 1
         if evaluator.strikes < 2:
@@ -29,4 +30,9 @@ def rounds(estimate: Estimate, evaluator: Evaluator) -> Iterator[tuple[np.ndarra
         switches = int(np.count_nonzero(policy != estimate.policy))
         if estimate.over or (evaluator.exact and not switches):
             return
+        seen.append((estimate.change, switches))
+        if len(seen) == 12:  # rough values can lead round in circles
+            before, since = np.min(np.reshape(seen, (2, 6, 2)), axis=1)
+            evaluator.rigour += evaluator.rigour < 5 and bool((since > [0.5, 0.8] * before).all())
+            del seen[:6]
         yield policy, switches
