@@ -10,12 +10,12 @@ import pytest
 import workloads
 from numpy.testing import assert_allclose
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import splu, spsolve
 
 import dpcourse as dp
 from dpcourse.bellman import BellmanOperator
 from dpcourse.solvers import stages
-from dpcourse.solvers.exact import gaussian, iterative
+from dpcourse.solvers.exact import gauss_seidel, gaussian, iterative
 from dpcourse.solvers.fast import (
     action_elimination,
     backward_sweep,
@@ -98,6 +98,62 @@ def test_a_route(route, monkeypatch):
     assert calls
 
 
+def disguised(mdp, rng):
+    """The same moves in another order of states, with other rewards in another unit."""
+    P, R = mdp.to_arrays(sparse=True)
+    (n, A), allowed = R.shape, np.isfinite(R)
+    order = [np.arange(n), np.arange(n)[::-1], rng.permutation(n)][rng.integers(3)]
+    R = np.where(allowed, R, 0) + rng.choice([0, 0.3]) * rng.normal(size=R.shape)
+    R = (R + rng.choice([0, -10, 10])) * 10.0 ** rng.integers(-6, 1)
+    P = P[(order[:, None] * A + np.arange(A)).ravel()][:, order]
+    return dp.MDP.from_arrays(P, R[order], rng.choice([0.5, 0.95, 0.999]), allowed[order])
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("route", [route for route in ROUTES if route != "sparse elimination"])
+def test_the_model_of_a_route_in_disguise(route, seed):
+    rng = np.random.default_rng([seed, len(route)])
+    mdp = disguised(ROUTES[route][2](gamma=0.9), rng)
+    assert_optimal(mdp, dp.solve(mdp))
+
+
+def random_stages(rng):
+    """Each move goes to a later stage or stays put, and any may stop early or be forbidden."""
+    sizes = rng.integers(30, 60, rng.integers(6, 12))
+    sign = rng.choice([-1, 1])
+
+    def outcomes(state, action):
+        stage, rng = sign * state[0], np.random.default_rng([abs(state[0]), state[1], action])
+        if stage + 1 == len(sizes):
+            return [(1, state, rng.normal(), True)]
+        onward = [(sign * (stage + 1), int(x)) for x in rng.integers(sizes[stage + 1], size=2)]
+        chances = rng.dirichlet([1, 1, 1, 0.3])
+        places = [*onward, state, state]
+        return list(zip(chances, places, rng.normal(size=4), [0, 0, 0, 1], strict=True))
+
+    states = sorted((sign * stage, x) for stage, size in enumerate(sizes) for x in range(size))
+    table = {s: {a: outcomes(s, a) for a in range(1 + s[1] % 3)} for s in states}
+    return dp.MDP.from_table(table, rng.choice([0.9, 0.9999]))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_model_in_stages_takes_one_sweep(seed):
+    result = dp.solve(random_stages(np.random.default_rng(seed)))
+    assert (result.rounds, result.sweeps) == (0, 1)
+    assert_optimal(result.mdp, result)
+
+
+@pytest.mark.parametrize("seed", [19, 28, 31])
+def test_rough_values_do_not_lead_round_in_circles(seed):
+    """Never replacing is worth so little that the error of its values hides all else."""
+    P, R = families.replacement(2000).to_arrays(sparse=True)
+    noise = 0.3 * R.std() * np.random.default_rng(seed).normal(size=R.shape)
+    mdp = dp.MDP.from_arrays(P, (R + noise - 100) / 100, 0.9999)
+    result = dp.solve(mdp)
+    assert_optimal(mdp, result)
+    assert result.sweeps and result.rounds < 300  # in circles, it goes on to the limit of 1,000
+
+
 def test_large_rewards_cost_no_digits(monkeypatch):
     calls = spy(monkeypatch, error_bound.Estimate, "__init__")
     large, small = dp.solve(families.sticky(700, 2**14)), dp.solve(families.sticky(700, 1), 1e-11)
@@ -145,6 +201,44 @@ def test_elimination_and_iteration_solve_the_equations(seed, monkeypatch):
     monkeypatch.setattr(gaussian, "without_subtraction", None)
     result = dp.policy_evaluation(mdp, np.zeros(n), exact=True)
     assert_allclose(result.values, expected, rtol=0, atol=result.error_bound + 1e-10)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_compiled_sweep_is_the_plain_loop_down_and_up(seed):
+    rng = np.random.default_rng(seed)
+    mdp = random_chain(rng)
+    P, (x, b) = mdp.gamma * mdp.transitions.toarray(), rng.normal(size=(2, mdp.n_states))
+    found = gauss_seidel.symmetric_sweep(BellmanOperator.of(mdp), b, None, False)(x)
+    for s in [*reversed(range(len(x))), *range(len(x))]:
+        x[s] = 0
+        x[s] = (b[s] + P[s] @ x) / (1 - P[s, s])
+    assert_allclose(found, x, rtol=1e-9)
+
+
+def walk_in_a_cube(n, gamma):
+    places, steps = np.indices((n, n, n)).reshape(3, -1).T, np.r_[np.eye(3), -np.eye(3)]
+    after = ((places[:, None] + steps).clip(0, n - 1) @ [n * n, n, 1]).astype(int)
+    return workloads.from_successors(after[:, None], 1 / 6, places[:, :1] / n, gamma)
+
+
+def test_a_map_in_three_dimensions_is_not_factorised(monkeypatch):
+    monkeypatch.setattr(gaussian.Plan, "run", lambda *_: pytest.fail("it was factorised"))
+    mdp = walk_in_a_cube(28, 0.999)
+    values = dp.policy_evaluation(mdp, np.zeros(mdp.n_states), exact=True).values
+    assert_allclose(plain_q(mdp, values)[0], values, rtol=1e-12)
+
+
+def test_fill_stops_at_its_cap_even_where_the_estimate_is_wrong():
+    chain = BellmanOperator.of(workloads.random_sparse(1600, 1, 4, 0.9))
+    system = (sparse.eye_array(1600) - 0.9 * chain.transitions).tocsc()
+    cap = 1.2 * gaussian.MOST_FILL * system.nnz
+    assert gaussian._sparse(chain).__self__.nnz < cap < splu(system).nnz
+
+
+def test_a_state_that_all_lead_to_causes_no_fill():
+    mdp = families.replacement(5000)
+    chain = BellmanOperator.of(mdp).follow(dp.uniform_policy(mdp))
+    assert gaussian._sparse(chain).__self__.nnz < 2 * chain.transitions.nnz
 
 
 def test_a_model_that_would_fill_in_is_never_factorised(monkeypatch):

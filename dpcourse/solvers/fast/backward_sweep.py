@@ -20,18 +20,21 @@ def sweep_backward(estimate: Estimate) -> bool:
     one_way = len(moves) and not moves.min() < 0 < moves.max()
     if not one_way or (np.abs(moves) < n / most / 2).mean() > 0.15:
         return False
-    # A row is sorted, so its nearest move is at one end of it.
+    # A row is sorted, so its nearest move is at one end of it, or else next to a stay there.
     rising, own = moves[0] > 0, np.arange(n, dtype=np.int32)
     entries = P.indptr[:-1] if rising else P.indptr[1:] - 1
-    nearest = P.indices.take(entries, mode="clip").reshape(A, n)
-    reads = n - 1 - nearest[:, ::-1] if rising else nearest  # counted from the last stage
+    nearest, lengths = P.indices.take(entries, mode="clip"), np.diff(P.indptr)
+    stays = np.flatnonzero((nearest.reshape(A, n) == own).ravel() & (lengths > 0))
+    going_on = stays[lengths[stays] > 1]
+    nearest[going_on] = P.indices[entries[going_on] + (1 if rising else -1)]
+    reads = ((n - 1 - nearest if rising else nearest) * (lengths > 0)).reshape(A, n)
+    reads = reads[:, ::-1] if rising else reads  # now all is counted from the last stage
     needs, ends = np.maximum.accumulate((reads * (reads < own)).max(axis=0)), [0, 1]
     while ends[-1] < n and len(ends) < most:
         ends.append(int(needs.searchsorted(np.int32(ends[-1]))))
     if ends[-1] < n:
         return False
     q, visits, later = operator.rewards.copy(), np.ones((A, n)), np.zeros(n)
-    stays = np.flatnonzero((nearest == own).ravel() & (P.indptr[1:] > P.indptr[:-1]))
     visits.put(stays, 1 / np.maximum(1 - operator.gamma * P.data[entries[stays]], 1e-12))
     for i, j in pairwise(ends):
         i, j = (n - j, n - i) if rising else (i, j)

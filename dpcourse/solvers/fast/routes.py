@@ -17,7 +17,7 @@ from dpcourse.solvers.fast.outward_sweeps import sweep_outward
 from dpcourse.solvers.fast.rounds import rounds
 from dpcourse.solvers.one_state import backups_of
 
-FEW = 8000  # with fewer entries than this, a full sweep costs less than picking out a policy's rows
+FEW = 50_000  # with no more entries than this, a few full sweeps cost about as much as one round
 MANY = 120  # actions
 
 
@@ -47,10 +47,11 @@ def optimise(estimate: Estimate, evaluator: Evaluator, most_rounds: int = 1000) 
 def _start(estimate: Estimate) -> None:
     """A few plain sweeps solve a short problem with no chance in it, and start any other well."""
     P = estimate.operator.transitions
-    if isinstance(P, Factored) or P.size > (50_000 if estimate.small else FEW):
+    if isinstance(P, Factored) or P.size > FEW:
         estimate.values, estimate.policy = best_of(estimate.operator.rewards.T)
         return
-    while estimate.sweeps < 24 and not estimate.over:
+    most = 24 if estimate.small or P.size < FEW / 10 else 8
+    while estimate.sweeps < most and not estimate.over:
         values = estimate.values
         for _ in range(7):
             values = estimate.operator(values)
