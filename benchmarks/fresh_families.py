@@ -1,193 +1,229 @@
-"""Textbook families of models that `solve` was never tuned on, each in a small and a large size."""
+"""Textbook families of models kept apart from tuning, each in a small and a large size."""
 
 import numpy as np
 from families import corners, income_chain, sized
-from scipy import stats
+from scipy import sparse, stats
 from workloads import from_successors
 
 import dpcourse as dp
 
 
-def shared_truck(n, gamma=0.995):
-    """Refill either of two products, or both, by a truck that costs the same however full."""
-    first, second, act = np.indices((n, n, 4)).reshape(3, -1, 4)
-    a, b = np.where(act % 2, n - 1, first), np.where(act // 2, n - 1, second)
-    i, j = np.indices((5, 4)).reshape(2, -1)
-    chances = stats.binom.pmf(i, 4, 0.5) * stats.binom.pmf(j, 3, 0.3)
-    left, right = a[..., None] - i, b[..., None] - j
-    costs = 12 * ((-left).clip(0) + (-right).clip(0)) @ chances + 2 * (a + b) / n
-    costs += n * (0.8 * (act > 0) + 0.15 * (act % 2 + act // 2))
-    return from_successors(left.clip(0) * n + right.clip(0), chances, -costs, gamma)
+def dual_sourcing(n, gamma=0.99):
+    """Buy from a cheap supplier who takes three weeks, or a dear one who delivers at once."""
+    stock, near, far = (x.reshape(-1, 1) for x in np.indices((n, 8, 8)))
+    slow, fast = np.repeat(np.arange(8), 3), np.tile([0, 2, 4], 8)
+    demand = np.arange(7)
+    chances = stats.binom.pmf(demand, 6, 0.6)
+    left = (stock + fast)[..., None] - demand
+    net = left - n // 4
+    cost = 10 * slow + 14 * fast + np.maximum(0.3 * net, -6 * net) @ chances
+    after = (left + near[..., None]).clip(0, n - 1) * 64 + (far * 8 + slow)[..., None]
+    return from_successors(after, chances, -cost, gamma)
 
 
-def car_rental(cars, gamma=0.9):
-    """Move Jack's cars overnight between two lots, to meet tomorrow's customers."""
-    n, k = cars + 1, np.arange(cars + 1)
-
-    def lot(asked, returned):
-        rent, back = stats.poisson(asked * cars / 20), stats.poisson(returned * cars / 20)
-        out, home = rent.pmf(k[:, None] - k), back.pmf(k - k[:, None])
-        out[:, 0], home[:, -1] = rent.sf(k - 1), back.sf(cars - k - 1)
-        return out @ home, 10 * (k - out @ k)
-
-    (P, earned), (Q, gained) = lot(3, 3), lot(4, 2)
-    (i, j), move = np.indices((n, n)).reshape(2, -1, 1), np.arange(-(cars // 4), cars // 4 + 1)
-    a, b = (i - move).clip(0, cars), (j + move).clip(0, cars)
-    chances = (P[a][..., None] * Q[b][..., None, :]).reshape(n * n, -1, n * n)
-    rewards = earned[a] + gained[b] - 2 * abs(move)
-    return dp.MDP.from_arrays(chances, rewards, gamma, (move <= i) & (-move <= j))
+def workforce(n, gamma=0.99):
+    """Hire, fire or pay overtime to meet a seasonal demand from stock, month after month."""
+    month, crew, stock = (x.reshape(-1, 1) for x in np.indices((12, 15, n)))
+    hired, overtime = np.repeat([-1, 0, 1], 2), np.tile([0, 1], 3)
+    staff = crew + hired
+    made = 2 * staff + overtime * (staff // 2)
+    usual = np.rint(14 + 8 * np.sin(np.pi * month / 6)).astype(int)
+    chances = stats.binom.pmf(np.arange(5), 4, 0.5)
+    left = (stock + made - usual)[..., None] - np.arange(-4, 5, 2)
+    cost = 10 * staff + 8 * (made - 2 * staff) + 25 * (hired > 0) + 40 * (hired < 0)
+    cost = cost + np.maximum(0.4 * left, -20 * left) @ chances
+    after = (((month + 1) % 12 * 15 + staff) * n)[..., None] + left.clip(0, n - 1)
+    return from_successors(after, chances, -cost, gamma, (staff >= 0) & (staff < 15))
 
 
-def service_rate(n, gamma=0.999):
-    """Choose how fast to serve a queue, at a rising cost, while the traffic drifts up and down."""
-    shape = (n, 10)
-    jobs, traffic, gear = np.indices((*shape, 6)).reshape(3, -1, 6)
-    steps = [(1, 0), (-1, 0), (0, 1), (0, -1), (0, 0)]
-    after = [np.ravel_multi_index((jobs + i, traffic + j), shape, mode="clip") for i, j in steps]
-    arrive, serve, drift = 0.1 + 0.03 * traffic, 0.11 * gear, np.full(jobs.shape, 0.01)
-    chances = np.stack([arrive, serve, drift, drift, 0.98 - arrive - serve], axis=2)
-    return from_successors(np.stack(after, axis=2), chances, -0.05 * jobs - 20 * serve**2, gamma)
+def impatient_callers(n, gamma=0.998):
+    """Choose which of three kinds of caller to answer, while those on the line may hang up."""
+    lines = np.indices((n, n, n)).reshape(3, -1).T
+    arrive, serve, leave = np.array([[1.0, 0.8, 0.6], [3.0, 2.5, 2.0], [0.02, 0.05, 0.1]])
+    here, step = np.arange(n**3)[:, None], np.array([n * n, n, 1])
+    clock = arrive.sum() + serve.max() + n * leave.sum()
+    after = np.c_[here + step * (lines < n - 1), here - step * (lines > 0), here].ravel()
+    matrices = []
+    for answered in np.eye(3):
+        rates = np.c_[np.tile(arrive, (n**3, 1)), leave * lines + serve * answered]
+        chances = np.c_[rates, clock - rates.sum(axis=1)].ravel() / clock
+        matrices.append(sparse.csr_array((chances, (here.repeat(7), after)), (n**3, n**3)))
+    cost = lines @ ([1.0, 1.5, 1.2] + leave * [10, 8, 15]) / clock
+    return dp.MDP.from_arrays(matrices, -cost, gamma)
 
 
-def shuttle(n, gamma=0.99):
-    """Hold a ferry for more passengers, or send it across to those waiting on the other bank."""
-    here, there, bank, go = np.indices((n, n, 2, 2)).reshape(4, -1, 2, 1)
-    i, j = np.indices((4, 3)).reshape(2, -1)
-    chances = stats.binom.pmf(i, 3, 0.5) * stats.binom.pmf(j, 2, 0.4)
-    here, there = ((q - go * (bank == b) * (n // 3)).clip(0) for b, q in enumerate((here, there)))
-    after = np.ravel_multi_index((here + i, there + j, bank ^ go), (n, n, 2), mode="clip")
-    return from_successors(after, chances, -(0.2 * (here + there) + n / 3 * go)[..., 0], gamma)
+def fading_channel(n, gamma=0.995):
+    """Send packets from a buffer over a fading radio link, trading power against delay."""
+    gain = np.geomspace(0.1, 6, 10)
+    queue, link = (x.reshape(-1, 1) for x in np.indices((n, 10)))
+    sent, arrivals, fade = np.arange(7), np.repeat([0, 2, 4, 6], 3), np.tile([-1, 0, 1], 4)
+    chances = np.outer([0.4, 0.3, 0.2, 0.1], [0.15, 0.7, 0.15]).ravel()
+    filled = (queue - sent)[..., None] + arrivals
+    after = filled.clip(0, n - 1) * 10 + (link[..., None] + fade).clip(0, 9)
+    dropped = (filled - n + 1).clip(0) @ chances
+    cost = (2.0**sent - 1) / gain[link] + 0.1 * queue + 50 * dropped
+    return from_successors(after, chances, -cost, gamma, sent <= queue)
 
 
-def life_cycle(n, gamma=0.97):
-    """Save through forty years of uncertain pay, for twenty years on a small pension."""
-    shock, P = income_chain(3, 0.7)
-    age, level, held, rate = np.indices((60, 3, n, 15)).reshape(4, -1, 15)
-    pay = np.where(age < 40, np.exp(0.15 * shock[level] + 0.04 * age - 0.0007 * age**2), 0.6)
-    cash = 1.03 * 30 * (held / (n - 1)) ** 2 + pay
-    eaten = cash * np.geomspace(0.06, 1, 15)[rate]
-    near, weights = corners((np.sqrt((cash - eaten) / 30) * (n - 1), n))
-    after = ((age[..., None] + 1) * 3 + np.arange(3))[..., None] * n + near[..., None, :]
-    after = np.r_[after.reshape(-1, 15, 6).clip(0, 180 * n), np.full((1, 15, 6), 180 * n)]
-    chances = (P[level][..., None] * weights[..., None, :]).reshape(-1, 15, 6)
-    chances = np.r_[chances, np.full((1, 15, 6), 1 / 6)]
-    return from_successors(after, chances, np.r_[-1 / eaten, np.zeros((1, 15))], gamma)
+def human_capital(n, gamma=0.96):
+    """Split the year between earning and study, and save, while skill slowly goes stale."""
+    wealth, skill = (x.reshape(-1, 1) for x in np.mgrid[0 : 10 : n * 1j, 0.5 : 4 : n * 1j])
+    study, saved = np.repeat([0, 0.1, 0.25, 0.5], 7), np.tile(np.linspace(-0.6, 0.6, 7), 4)
+    eaten = 0.03 * wealth + (1 - study) * skill - saved
+    learned, kept = 0.95 * skill + 0.2 * (study * skill) ** 0.6, wealth + saved
+    after, chances = corners((kept / 10 * (n - 1), n), ((learned - 0.5) / 3.5 * (n - 1), n))
+    allowed = (eaten > 0) & (kept > -1e-9) & (kept < 10 + 1e-9)
+    return from_successors(after, chances, np.log(eaten.clip(1e-9)), gamma, allowed)
 
 
-def mothballs(n, gamma=0.95):
-    """Open, mothball or scrap a plant, as the prices of its product and its fuel wander."""
-    shape = (n, n, 3)
-    price, fuel, mode, wanted = np.indices((*shape, 3)).reshape(4, -1, 3, 1)
-    i, j = np.indices((5, 5)).reshape(2, -1)
-    x, y, reach = 2 * price / (n - 1) - 1, 2 * fuel / (n - 1) - 1, max(1, n // 14)
-    chances = stats.binom.pmf(i, 4, 0.5 - 0.15 * x) * stats.binom.pmf(j, 4, 0.5 - 0.25 * y)
-    jump = np.array([-2 * reach - 1, -reach, 0, reach, 2 * reach + 1])
-    moved = (price + jump[i], fuel + jump[j], wanted)
-    switch = np.array([[0, 30, 30], [-3, 0, 4], [-2, 2, 0]])[mode, wanted]
-    rewards = (wanted == 2) * (10 * np.exp(x) - 9 * np.exp(0.5 * y)) - 0.5 * (wanted == 1) - switch
-    after = np.ravel_multi_index(moved, shape, mode="clip")
-    return from_successors(after, chances, rewards[..., 0], gamma)
+def sovereign_debt(n, gamma=0.953):
+    """Roll a country's debt over at a rising rate, or default and be shut out for a while."""
+    debt, (shock, P) = np.linspace(0, 0.8, n), income_chain(5, 0.8)
+    output, price = np.exp(0.04 * shock), 1 / (1.017 + 0.1 * debt**2)
+    eaten = np.zeros((n + 1, 5, n + 1))
+    eaten[:n, :, :n] = output[:, None] - debt[:, None, None] + price * debt
+    eaten[..., n] = 0.92 * output
+    after = np.c_[np.arange(5 * n + 5).reshape(-1, 5), np.tile(range(5), (n + 1, 1))]
+    chances = np.zeros((5, n + 1, 10))
+    chances[:, :n, :5], chances[:, n] = P[:, None], np.c_[0.8 * P, 0.2 * P]
+    chances, eaten = np.tile(chances, (n + 1, 1, 1)), eaten.reshape(-1, n + 1)
+    after = np.broadcast_to(after, chances.shape)
+    return from_successors(after, chances, -1 / eaten.clip(1e-9), gamma, eaten > 0)
 
 
-def trial(n, gamma=0.9999):
-    """Test a new drug on one more patient, or stop and choose between it and the old one."""
-    seen, cured = np.tril_indices(n)
-    end, hope = len(seen), (cured + 1) / (seen + 2)
-    after, rewards = np.full((end + 1, 3, 2), end), np.zeros((end + 1, 3))
-    going = np.flatnonzero(seen < n - 1)
-    after[going, 0] = (going + seen[going])[:, None] + [1, 2]
-    rewards[:end, 0], rewards[:end, 1], rewards[:end, 2] = -1, 10_000 * hope, 6000
-    chances = np.r_[np.c_[1 - hope, hope], [[1, 0]]][:, None]
-    return from_successors(after, chances, rewards, gamma)
+def wald(n, gamma=0.9999):
+    """Pay for one more noisy reading, or stop and say which of two hypotheses is true."""
+    belief, seen = np.linspace(0, 1, n)[:, None], np.arange(11)
+    first, second = stats.binom.pmf(seen, 10, 0.53), stats.binom.pmf(seen, 10, 0.47)
+    likely = belief * first + (1 - belief) * second
+    near, weight = corners((belief * first / likely * (n - 1), n))
+    after, chances = np.full((n + 1, 3, 22), n), np.zeros((n + 1, 3, 22))
+    chances[..., 0] = 1
+    after[:n, 0], chances[:n, 0] = near.reshape(n, 22), (likely[..., None] * weight).reshape(n, 22)
+    cost = np.r_[np.c_[np.full(n, 0.2), 100 * (1 - belief), 100 * belief], [[0, 0, 0]]]
+    return from_successors(after, chances, -cost, gamma)
 
 
-def used_cars(n, gamma=0.998):
-    """Keep Howard's car a while longer, or trade it for one of any age up to ten years."""
-    years, step = np.linspace(0, 10, n), 10 / n
-    price, running = 130 + 1870 * np.exp(-0.33 * years), (200 + 25 * years + 4 * years**2) * step
-    driven = np.c_[np.arange(n), np.tile(np.arange(n), (n, 1))]
-    dies = 1 - np.exp(-0.004 * np.exp(0.55 * years) * step)[driven]
-    after = np.stack([(driven + 1).clip(0, n - 1), np.full(driven.shape, n - 1)], axis=2)
-    traded = np.arange(n + 1) > 0
-    rewards = traded * (0.8 * price[:, None] - 20 - price[driven]) - running[driven]
-    return from_successors(
-        after, np.stack([1 - dies, dies], axis=2), rewards, gamma, driven < n - 1
-    )
+def dairy_cow(n, gamma=0.9):
+    """Keep a cow of known age and yield for another lactation, or replace her with a heifer."""
+    age, grade, market = (x.reshape(-1, 1) for x in np.indices((10, n, 5)))
+    drift, move = np.repeat(np.arange(-2, 3), 3) * max(n // 20, 1), np.tile([-1, 0, 1], 5)
+    chances = np.outer([0.1, 0.2, 0.4, 0.2, 0.1], [0.2, 0.6, 0.2]).ravel()
+    price = (market + move).clip(0, 4)
+    keep = ((age + 1) * n + (grade + drift).clip(0, n - 1)) * 5 + price
+    heifer = (n // 2 + 3 * drift).clip(0, n - 1) * 5 + price
+    milk = (0.7 + 0.6 * grade / (n - 1)) * (7 + 0.9 * age - 0.12 * age**2)
+    profit = (120 + 15 * market) * milk - 600 - 20 * age
+    rewards, allowed = np.c_[profit, profit - 500], np.c_[age < 9, age >= 0]
+    return from_successors(np.stack([keep, heifer], axis=1), chances, rewards, gamma, allowed)
 
 
-def darts(start, gamma=0.9995):
-    """Aim each dart so as to count down to exactly nothing, ending on a double, in few throws."""
-    board = np.array([20, 1, 18, 4, 13, 6, 10, 15, 2, 17, 3, 19, 7, 16, 8, 11, 14, 9, 12, 5])
-    rings = np.array([[0.02, 0.9, 0.04, 0.04], [0.4, 0.35, 0.25, 0], [0, 0.8, 0, 0.2]])
-    score, ring, wedge, hit, stray = np.ogrid[: start + 1, :3, :20, :4, -1:2]
-    left = score - hit * board[(wedge + stray) % 20]
-    after = np.where((left > 1) | ((left == 0) & (hit == 2)), left, score)
-    after, chances = np.broadcast_arrays(after, rings[ring, hit] * np.array([0.15, 0.7, 0.15]))
-    chances = chances.reshape(-1, 60, 12)
-    rewards = np.tile(-1.0 * (np.arange(start + 1)[:, None] > 1), 60)
-    return from_successors(after.reshape(-1, 60, 12), chances, rewards, gamma)
+def tetris(height, gamma=0.99):
+    """Drop pieces of three cells in a well four wide, for a point a line, until it overflows."""
+    pieces = [[(7,), (1, 1, 1)], [(3, 1), (3, 2), (1, 3), (2, 3)]]
+    drops = [
+        [
+            sum(row << 4 * k + shift for k, row in enumerate(shape))
+            for shape in shapes
+            for shift in range(5 - max(shape).bit_length())
+        ]
+        for shapes in pieces
+    ]
+    boards = np.arange(16**height)
+    boards = boards[np.all([boards >> 4 * k & 15 != 15 for k in range(height)], axis=0)]
+    rows = [boards >> 4 * k & 15 for k in range(height)]
+    boards = boards[np.all([(rows[k] > 0) | (rows[k + 1] == 0) for k in range(height - 1)], axis=0)]
+    end = 2 * len(boards)
+    after, rewards = np.full((end + 1, 12, 2), end), np.zeros((end + 1, 12))
+    allowed = np.zeros((end + 1, 12), bool)
+    allowed[end, 0] = True
+    for piece, masks in enumerate(drops):
+        for a, mask in enumerate(masks):
+            rest = np.max([(boards & mask << 4 * k > 0) * (k + 1) for k in range(height)], axis=0)
+            well, lines = boards | mask << 4 * rest, 0
+            for k in reversed(range(height + 3)):
+                full = well >> 4 * k & 15 == 15
+                well = np.where(full, well >> 4 * k + 4 << 4 * k | well % 16**k, well)
+                lines = lines + full
+            onward = 2 * np.searchsorted(boards, well)[:, None] + [0, 1]
+            after[piece:end:2, a] = np.where(well[:, None] < 16**height, onward, end)
+            rewards[piece:end:2, a], allowed[piece:end:2, a] = lines, True
+    return from_successors(after, 0.5, rewards, gamma, allowed)
 
 
-def taxi(n, gamma=0.99):
-    """Fetch fares from four ranks and deliver them, through a town of blocks and slow traffic."""
-    shape, ranks = (n, n, 5, 4), np.array([0, n - 1, n * (n - 1), n * n - n // 3, -1])
-    row, column, fare, goal, act = np.indices((*shape, 5)).reshape(5, -1, 5)
-    r = (row + np.array([-1, 1, 0, 0, 0])[act]).clip(0, n - 1)
-    c = (column + np.array([0, 0, -1, 1, 0])[act]).clip(0, n - 1)
-    c = np.where((np.maximum(c, column) % 3 == 2) & ((row + c + column) % 7 < 4), column, c)
-    place = row * n + column
-    board = (act == 4) & (place == ranks[fare])
-    drop = (act == 4) & (fare == 4) & (place == ranks[goal])
-    moved = np.ravel_multi_index((r, c, np.where(board, 4, fare), goal), shape)
-    calls = np.flatnonzero(~np.eye(4, dtype=bool))
-    driving = np.where(
-        np.arange(12) < 10, moved[..., None], (place * 20 + fare * 4 + goal)[..., None]
-    )
-    after = np.where(drop[..., None], place[..., None] * 20 + calls, driving)
-    rewards = np.where(drop, 4.0 * n, np.where((act == 4) & ~board, -10, -1))
-    return from_successors(after, 1 / 12, rewards, gamma)
+def snakes_and_ladders(n, gamma=0.9999):
+    """Pick a die of two, four or six sides each turn, to get past the snakes in few turns."""
+    rng = np.random.default_rng(1)
+    starts = rng.choice(np.arange(1, n), n // 6, replace=False)
+    ends = (starts + rng.integers(5, 40, n // 6) * rng.choice([-1, 1], n // 6)).clip(0, n - 1)
+    jump = dict(zip(starts.tolist(), ends.tolist(), strict=True))
+
+    def roll(square, sides):
+        landed = [min(jump.get(square + k, square + k), n) for k in range(1, sides + 1)]
+        return [(1 / sides, there, -1, there == n) for there in landed]
+
+    table = {
+        square: {f"d{sides}": roll(square, sides) for sides in (2, 4, 6)} for square in range(n)
+    }
+    return dp.MDP.from_table({**table, n: {}}, gamma, start=0)
 
 
-def windy_grid(n, gamma=0.995):
-    """Cross a field by king's moves to a goal, through a gusting wind that blows up its middle."""
-    shape = (7 * n, 10 * n)
-    row, column, act = np.indices((*shape, 8)).reshape(3, -1, 8, 1)
-    down, right = np.array([[-1, -1, -1, 0, 0, 1, 1, 1], [-1, 0, 1, -1, 1, -1, 0, 1]])[:, act]
-    wind = np.array([0, 0, 0, 1, 1, 1, 2, 2, 1, 0])[column // n]
-    blown = row + down - wind - (wind > 0) * np.arange(-1, 2)
-    after = np.ravel_multi_index((blown, column + right), shape, mode="clip")
-    home = (row // n == 3) & (column // n == 7)
-    after = np.where(home, row * shape[1] + column, after)
-    return from_successors(after, 1 / 3, home[..., 0] - 1.0, gamma)
+def salesman(n, gamma=0.999):
+    """Call on n customers, who may be out and need another call, and then drive home."""
+    rng = np.random.default_rng(2)
+    places, home = rng.random((n + 1, 2)), rng.uniform(0.6, 0.95, n)
+    miles = 10 * np.linalg.norm(places[:, None] - places, axis=-1)
+    served, at = (x.reshape(-1, 1) for x in np.indices((2**n, n + 1)))
+    to, bit = np.arange(n + 1), np.r_[2 ** np.arange(n), 0]
+    after = np.stack([served | bit, served | 0 * bit], axis=-1) * (n + 1) + to[:, None]
+    chances = np.c_[np.r_[home, 1], np.r_[1 - home, 0]]
+    allowed = np.where(to < n, served & bit == 0, served == 2**n - 1)
+    cost = miles[at, to] + 0.5 * (to < n)
+    return from_successors(after, chances, -cost, gamma, allowed)
 
 
-def cart_pole(n, gamma=0.98):
-    """Push a cart left or right to keep its pole up, on a grid of four coordinates."""
-    limits = np.array([2.4, 2.0, 0.21, 2.0])
-    state = (2 * np.indices((n,) * 4).reshape(4, -1, 1) / (n - 1) - 1) * limits[:, None, None]
-    _, speed, angle, spin = state
-    push = (np.array([-10, 10]) + 0.05 * spin**2 * np.sin(angle)) / 1.1
-    turn = (9.8 * np.sin(angle) - np.cos(angle) * push) / (2 / 3 - np.cos(angle) ** 2 / 22)
-    rates = (speed + 0 * push, push - turn * np.cos(angle) / 22, spin + 0 * push, turn)
-    later = (state + 0.02 * np.stack(rates)) / limits[:, None, None]
-    after, chances = corners(*(((z + 1) / 2 * (n - 1), n) for z in later))
-    up = (abs(later[0]) <= 1) & (abs(later[2]) <= 1)
-    after = np.r_[np.where(up[..., None], after, n**4), np.full((1, 2, 16), n**4)]
-    chances = np.r_[chances, np.full((1, 2, 16), 1 / 16)]
-    return from_successors(after, chances, np.r_[1.0 * up, [[0, 0]]], gamma)
+def collision_avoidance(n, gamma=0.99):
+    """Advise a pilot to climb, descend or carry on, in the seconds before another plane passes."""
+    seconds, height, rate, advice = (x.reshape(-1, 1) for x in np.indices((20, n, 5, 3)))
+    told, feet = np.arange(3), np.linspace(-300, 300, n)[height]
+    climb = (rate[..., None] + np.array([0, 1, -1])[:, None] + [-1, 0, 1]).clip(0, 4)
+    near, weight = corners(((feet[..., None] + 10 * (climb - 2) + 300) / 600 * (n - 1), n))
+    after = (((seconds[..., None, None] - 1) * n + near) * 5 + climb[..., None]) * 3
+    after = (after + told[:, None, None]).reshape(-1, 3, 6)
+    chances = (weight * np.array([0.15, 0.7, 0.15])[:, None]).reshape(-1, 3, 6)
+    cost = 0.01 * (told > 0) + 0.02 * (told + advice == 3)
+    passed = seconds[:, 0] == 0
+    after[passed], cost[passed] = len(after), abs(feet[passed]) < 100
+    after = np.r_[after, np.full((1, 3, 6), len(after))]
+    return from_successors(after, np.r_[chances, chances[:1]], -np.r_[cost, [[0, 0, 0]]], gamma)
+
+
+def thermostat(n, gamma=0.997):
+    """Heat a room through the day, under changing weather and a tariff with an evening peak."""
+    hour, weather, room = (x.reshape(-1, 1) for x in np.indices((24, 7, n)))
+    inside, power = np.linspace(8, 28, n)[room], np.arange(4)
+    outside = 2 * weather - 3 - 4 * np.cos(np.pi * (hour - 3) / 12)
+    near, weight = corners(((inside + 0.1 * (outside - inside) + power - 8) / 20 * (n - 1), n))
+    sky = ((hour + 1) % 24 * 7 + (weather + [-1, 0, 1]).clip(0, 6)) * n
+    after = (sky[:, None, :, None] + near[:, :, None]).reshape(-1, 4, 6)
+    chances = (np.array([0.05, 0.9, 0.05])[:, None] * weight[:, :, None]).reshape(-1, 4, 6)
+    tariff = np.select([hour < 7, (hour >= 17) & (hour < 21)], [0.1, 0.45], 0.25)
+    cost = tariff * power + 0.1 * (inside - 21) ** 2 * ((hour >= 7) & (hour < 23))
+    return from_successors(after, chances, -cost, gamma)
 
 
 FRESH = sized(
-    ("Shared truck", shared_truck, 30, 170),
-    ("Car rental", car_rental, 10, 20),
-    ("Service rate", service_rate, 150, 4000),
-    ("Shuttle", shuttle, 30, 150),
-    ("Life cycle", life_cycle, 12, 200),
-    ("Mothballs", mothballs, 18, 100),
-    ("Trial", trial, 60, 300),
-    ("Used cars", used_cars, 160, 1000),
-    ("Darts", darts, 170, 3001),
-    ("Taxi", taxi, 10, 40),
-    ("Windy grid", windy_grid, 4, 24),
-    ("Cart and pole", cart_pole, 7, 15),
+    ("Dual sourcing", dual_sourcing, 32, 320),
+    ("Workforce", workforce, 15, 200),
+    ("Impatient callers", impatient_callers, 10, 36),
+    ("Fading channel", fading_channel, 80, 3000),
+    ("Human capital", human_capital, 30, 170),
+    ("Sovereign debt", sovereign_debt, 60, 400),
+    ("Wald's test", wald, 500, 40_000),
+    ("Dairy cow", dairy_cow, 20, 800),
+    ("Tetris", tetris, 2, 4),
+    ("Snakes and ladders", snakes_and_ladders, 100, 25_000),
+    ("Salesman", salesman, 7, 12),
+    ("Collision avoidance", collision_avoidance, 9, 201),
+    ("Thermostat", thermostat, 17, 300),
 )

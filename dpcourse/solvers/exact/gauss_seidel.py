@@ -14,7 +14,8 @@ def symmetric_sweep(
 ) -> Callable[[np.ndarray], np.ndarray]:
     """A sweep of x = b + gamma P x down the states, and one back up.
 
-    If the rows have been reordered, `place` is each state's row. If `centred`, x has mean 0.
+    If the rows have been reordered, `place` is each state's row. If `centred`, x has mean 0, and
+    the equations hold but for a constant. The next sweep may overwrite the answer.
     """
     P, n, visits = as_sparse(chain.transitions), len(b), np.ones(len(b))
     starts, weights, lengths = P.indptr, chain.gamma * P.data, P.indptr[1:] - P.indptr[:-1]
@@ -25,8 +26,8 @@ def symmetric_sweep(
         visits[s.take(stays)] = 1 / np.maximum(1 - weights.take(stays), 1e-12)
         weights[stays] = 0
         weights *= visits.repeat(lengths)
-    # One line holds what the sweep up has written, then what the sweep down has, in that order.
-    # A lower state is always freshest in the first half, and a higher one in the second.
+    # The sweep up writes the first half of a line, and the sweep down writes the second, last
+    # state first. In both, a lower state is freshest in the first half, and a higher in the second.
     line, t = np.zeros(2 * n), t + (t > s) * (2 * n - 1 - 2 * t)
     up, down = (starts, t, weights), (len(t) - starts[::-1], t[::-1].copy(), weights[::-1].copy())
     first, second = line[:n], line[n:]

@@ -69,7 +69,7 @@ def plan(chain: BellmanOperator, budget: float = np.inf, hint: np.ndarray | None
         banded = Plan(cost, 3 * n * band, partial(_banded, place), place)
         best = min(best, banded, key=attrgetter("cost"))
         if min(best.cost, budget) < 300 * n + min(10 * width, 100) * P.nnz:
-            break
+            break  # what follows would cost more than it could save
         if width <= 5 * np.sqrt(n):  # like a map, which a cut through `width` states divides
             _, component = csgraph.connected_components(P, connection="strong")
             largest = np.bincount(component).max()  # most of the fill is where moves go round

@@ -56,10 +56,8 @@ class ExactSteps:
             with suppress(TooLargeError):
                 trial = self._switch(policy, self.gains > 0)
                 after = evaluate(self.mdp, self.operator.pick(trial[None]))
-                rise, noise = (
-                    after.values - values,
-                    error + after.noise + TIE * np.abs(after.values),
-                )
+                rise = after.values - values
+                noise = error + after.noise + TIE * np.abs(after.values)
                 if (rise > noise).any() and (rise >= -noise).all():
                     improved = trial
                 self.forgone = max(float(rise.max()), 0.0)

@@ -37,7 +37,7 @@ class Iteration:
     def approach(
         self, chain: BellmanOperator, b: np.ndarray, share: float, most: int
     ) -> tuple[np.ndarray, float]:
-        """An x that aims to cut the change of a sweep to `share`, and the share that it leaves."""
+        """An x, and the share of the first change that is left after at `most` so many pairs."""
         P, n, order, place = chain.transitions, len(b), None, None
         if not (size := np.abs(b).max()) > 0:
             return b, 0.0
@@ -77,7 +77,7 @@ def _anderson(
         guesses[i] = guess
         np.subtract(guess, x, out=changes[i])
         overlaps[i, :kept] = overlaps[:kept, i] = changes[:kept].dot(changes[i])
-        overlaps[i, i] *= 1 + 1e-12
+        overlaps[i, i] *= 1 + 1e-12  # for changes that are all but alike
         if k == 0:
             x, first = guesses[0].copy(), overlaps[0, 0]
             continue

@@ -97,9 +97,8 @@ def greedy_that_ends(operator: BellmanOperator, best: np.ndarray, values: np.nda
     """The first of the best actions, (A, S) bool, unless it loops where another would finish."""
     operator, first = with_graph(operator), best.argmax(axis=0)
     free = _earning_nothing(operator, best & (values == 0))
-    operator = ended(
-        operator, free & graphs.sinks(operator.transitions)
-    )  # how arrays write an exit
+    exits = free & graphs.sinks(operator.transitions)  # as plain arrays write them
+    operator = ended(operator, exits)
     if (loops(operator.follow(first)) < 0).all():
         return first
     other = toward(operator, best, free | (best & (operator.ending > 0)))

@@ -33,10 +33,8 @@ class Ceilings:
             self.policy, self.chain = policy, self.operator.follow(policy)
         if self.policy is policy or not len(changed):
             return self.chain
-        chain, correction = (
-            self.chain,
-            self.operator.pick((policy[changed] * self.n + changed)[None]),
-        )
+        rows = policy[changed] * self.n + changed
+        chain, correction = self.chain, self.operator.pick(rows[None])
 
         def corrected(values: np.ndarray) -> np.ndarray:
             new = chain(values)
@@ -49,18 +47,14 @@ class Ceilings:
         self, values: np.ndarray, own: np.ndarray, policy: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The backup of `values`, and a greedy policy. `own` is their backup by `policy`."""
-        self.lift += self.operator.gamma * (values - self.values).max(
-            initial=0 if self.ends else -np.inf
-        )
+        rise = (values - self.values).max(initial=0 if self.ends else -np.inf)
+        self.lift += self.operator.gamma * rise
         self.values, floor = values, own - self.lift
         rivals, own_rows = self.ceiling > floor, policy * self.n + np.arange(self.n)
         rivals.put(own_rows, False)
         if np.count_nonzero(rivals) > rivals.size / 5:  # picking them costs more than using all
-            self.ceiling, self.lift, self.looked_at = (
-                self.operator.action_values(values),
-                0.0,
-                rivals.size,
-            )
+            self.ceiling = self.operator.action_values(values)
+            self.lift, self.looked_at = 0.0, rivals.size
             return best_of(self.ceiling.T)
         if self.ceiling is self.operator.rewards:
             self.ceiling = self.ceiling.copy()

@@ -76,11 +76,8 @@ class Estimate:
         total = best if self.base is None else self.base + best
         if gamma == 1:  # every step costs something, so the values limit how long an episode lasts
             cost = self.cost - (high - low)
-            steps = (
-                (np.abs(total - change - self.prize).max() + self.cost) / cost
-                if cost > 0
-                else np.inf
-            )
+            at_stake = np.abs(total - change - self.prize).max() + self.cost
+            steps = at_stake / cost if cost > 0 else np.inf
         size = float(np.abs(total).max())
         noise = self.rounding * (size if self.base is None else np.abs(best).max())
         allowed = max(allowed_error(self.tol, size), 16 * EPSILON * size)

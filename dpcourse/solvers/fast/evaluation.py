@@ -14,16 +14,18 @@ class Evaluator:
 
     def __init__(self, estimate: Estimate) -> None:
         self.iteration, self.eliminating = Iteration(not estimate.ends), estimate.small
-        self.strikes = 2 * estimate.small  # against plain sweeps. The first policy may be odd
-        self.exact, self.failures = False, 0  # were the latest values exact? Iterations cut short
-        self.wasted = self.enough = 0.0  # by those; and how much would pay for elimination
-        self.rigour = 0  # raised when the rounds stall, until they are those of exact iteration
-        self.place: np.ndarray | None = None
+        self.strikes = 2 * estimate.small  # two, and plain sweeps are out: one policy may be odd
+        self.exact = False  # were the latest values exact?
+        self.failures, self.wasted = 0, 0.0  # the iterations that fell short, and their cost
+        self.enough = 0.0  # until so much is wasted, elimination is not worth a look
+        self.rigour = 0  # it rises when the rounds stall, toward exact policy iteration
+        self.place: np.ndarray | None = None  # the order of the last band
 
     def by_sweeps(
         self, estimate: Estimate, sweep: Sweep, values: np.ndarray, switches: int
     ) -> np.ndarray:
         """Sweep until the change is small beside the last improvement, or shrinks too slowly."""
+        # A factored model's sweeps are so cheap that they may shrink it less, and still win.
         quick = 0.94 if isinstance(estimate.operator.transitions, Factored) else 0.75
         goal = max(0.03 * estimate.change if switches else 0, estimate.wanted / 2)
         batch, last = 2 if len(values) > 900 else 4, np.inf
