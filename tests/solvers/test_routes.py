@@ -221,6 +221,13 @@ def walk_in_a_cube(n, gamma):
     return workloads.from_successors(after[:, None], 1 / 6, places[:, :1] / n, gamma)
 
 
+@pytest.mark.parametrize("ring", [(20_000, 0.99), (3000, 0.999, 0, True)])
+def test_a_ring_is_soon_seen_to_be_a_narrow_band(ring, monkeypatch):
+    mdp, tries = workloads.ring(*ring), spy(monkeypatch, iterative.Iteration, "approach")
+    assert_optimal(mdp, dp.solve(mdp))
+    assert len(tries) <= 3
+
+
 def test_a_map_in_three_dimensions_is_not_factorised(monkeypatch):
     monkeypatch.setattr(gaussian.Plan, "run", lambda *_: pytest.fail("it was factorised"))
     mdp = walk_in_a_cube(28, 0.999)

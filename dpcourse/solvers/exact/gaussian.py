@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial, reduce
 from operator import attrgetter
+from threading import current_thread, main_thread
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -43,7 +44,7 @@ class Plan(NamedTuple):
                 return job(self.factorise(chain))
 
         check_memory("Solving this policy's equations", 16 * self.fill)
-        if self.cost < 5e7:
+        if self.cost < 5e7 or current_thread() is not main_thread():  # only that one hears it
             return work()
         pool = ThreadPoolExecutor(1)
         working = pool.submit(work)
@@ -68,7 +69,9 @@ def plan(chain: BellmanOperator, budget: float = np.inf, hint: np.ndarray | None
         cost = n * (band**2 / 8 + 14 * band + 50)
         banded = Plan(cost, 3 * n * band, partial(_banded, place), place)
         best = min(best, banded, key=attrgetter("cost"))
-        if min(best.cost, budget) < 300 * n + min(10 * width, 100) * P.nnz:
+        # If only a few moves are long, as where a ring closes, another order is likely to pay.
+        worth = best.cost if width < 4 else min(best.cost, budget)
+        if worth < 300 * n + min(10 * width, 100) * P.nnz:
             break  # what follows would cost more than it could save
         if width <= 5 * np.sqrt(n):  # like a map, which a cut through `width` states divides
             _, component = csgraph.connected_components(P, connection="strong")

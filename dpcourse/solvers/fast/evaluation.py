@@ -81,4 +81,6 @@ class Evaluator:
             # Early failures matter less: a policy that is about to change needs no exact values.
             weight = 1 if settled or self.rigour else min(1, self.failures / 10)
             self.wasted += weight * iteration.cost
+        elif left > max(share, 0.03):  # a near miss pays for a first look at elimination
+            self.wasted += iteration.cost / 100
         return values + step
