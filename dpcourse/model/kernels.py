@@ -6,12 +6,16 @@ pyproject.toml admits only the versions that have been tested.
 """
 
 import copy
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import _sparsetools
 
 from dpcourse.model.factored import Matrix
+from dpcourse.model.threads import side_by_side
+
+LONG = 500_000  # rows and entries; with fewer, waking a thread costs about what it saves
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # a sparse matrix's indptr, indices and data
 
@@ -22,10 +26,21 @@ def add_product(rows: Rows, x: np.ndarray, total: np.ndarray) -> np.ndarray:
     return total
 
 
+def _add_in_halves(rows: Rows, x: np.ndarray, total: np.ndarray) -> np.ndarray:
+    starts, indices, data = rows
+    i = starts.searchsorted(starts[-1] // 2)
+    side_by_side(
+        partial(add_product, rows, x, total[:i]),
+        partial(add_product, (starts[i:], indices, data), x, total[i:]),
+    )
+    return total
+
+
 def plus_product(b: np.ndarray, P: Matrix, x: np.ndarray) -> np.ndarray:
     """`b + P @ x`, in the shape of b."""
     if isinstance(P, sparse.csr_array) and P.shape == (b.size, x.size):
-        return add_product((P.indptr, P.indices, P.data), x, b.flatten()).reshape(b.shape)
+        add = add_product if len(P.data) + b.size < LONG else _add_in_halves
+        return add((P.indptr, P.indices, P.data), x, b.flatten()).reshape(b.shape)
     total = (P @ x).reshape(b.shape)
     total += b
     return total

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+from dpcourse.model import kernels
 from dpcourse.model.kernels import add_product, plus_product, take_rows
 
 
@@ -16,8 +17,10 @@ def random_matrix(rng, rows, columns):
     return dense, P
 
 
+@pytest.mark.parametrize("long", [0, kernels.LONG], ids=["in halves", "whole"])
 @pytest.mark.parametrize("seed", range(20))
-def test_products_and_rows_are_those_of_the_dense_matrix(seed):
+def test_products_and_rows_are_those_of_the_dense_matrix(seed, long, monkeypatch):
+    monkeypatch.setattr(kernels, "LONG", long)
     rng = np.random.default_rng(seed)
     n = int(rng.integers(1, 30))
     (dense, P), x, b = random_matrix(rng, 3 * n, n), rng.normal(size=n), rng.normal(size=(3, n))
