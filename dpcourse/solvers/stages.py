@@ -10,7 +10,7 @@ from scipy import sparse
 
 from dpcourse.bellman import BellmanOperator, best_of
 from dpcourse.model.factored import Factored
-from dpcourse.model.kernels import take_rows
+from dpcourse.model.kernels import plus_product, take_rows
 from dpcourse.model.mdp import MDP
 from dpcourse.solvers.fast.action_elimination import Ceilings
 from dpcourse.textbook import backward_induction_stages
@@ -47,7 +47,7 @@ class SharedRows:
     which: np.ndarray  # (S, A): the distinct row of each state and action
 
     def __matmul__(self, values: np.ndarray) -> np.ndarray:
-        return (self.distinct @ values)[self.which].T
+        return plus_product(np.zeros(self.distinct.shape[0]), self.distinct, values)[self.which].T
 
 
 def _with_shared_rows(mdp: MDP) -> MDP:
@@ -62,7 +62,8 @@ def _with_shared_rows(mdp: MDP) -> MDP:
     twin = table.take(slot)
     twin = np.where(key.take(twin) == key, twin, rows)
     kept = np.flatnonzero(twin == rows)
-    if len(kept) > 0.7 * len(rows) or not _equal(take_rows(P, twin), P):
+    work = np.ones(len(rows)) if isinstance(P, np.ndarray) else 3 + np.diff(P.indptr)
+    if work[kept].sum() > 0.5 * work.sum() or not _equal(take_rows(P, twin), P):
         return mdp
     rows[kept] = np.arange(len(kept))
     shared, which = copy.copy(mdp), rows.take(twin).reshape(mdp.rewards.shape).T
