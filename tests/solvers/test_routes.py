@@ -75,7 +75,7 @@ ROUTES = {
     ),
     "one backward pass": (backward_sweep, "add_product", partial(families.put_option, 70)),
     "outward sweeps": (outward_sweeps, "_improve", partial(workloads.floor, 40, 40)),
-    "chasing switches": (routes, "_chase", partial(two_prizes, 600)),
+    "a leap": (routes, "leap", partial(two_prizes, 600)),
     "in-place sweeps": (iterative, "symmetric_sweep", partial(families.replacement, 3000)),
     "reordered sweeps": (iterative, "successors_first", partial(families.sticky, 700, 1)),
     "two-array sweeps": (iterative, "_two_sweeps", partial(families.job_search, 200)),
@@ -168,6 +168,33 @@ def test_a_far_prize_takes_few_rounds(gamma, back):
     result = dp.solve(families.stop_or_go(1000, gamma, back))
     assert result.rounds < 15 and not result.policy.any()
     assert back or result.values[0] == pytest.approx(5000 * gamma**999)
+
+
+def prizes_on_a_line(rng, n, count, gamma, exits=False):
+    """A slippery walk. Between two prizes, a plain round moves the dividing line one state."""
+    s, at, rewards = np.arange(n + 1), rng.integers(n, size=count), np.zeros((n + 1, 2))
+    after = np.stack([np.c_[s + 1, s, s - 1], np.c_[s - 1, s, s + 1]], axis=1).clip(0, n - 1)
+    after[n], rewards[at] = n, 50 * rng.random((count, 1))
+    if exits:
+        after[at], rewards[:n] = n, rewards[:n] * n / 100 - 1
+    return workloads.from_successors(after, np.array([0.8, 0.15, 0.05]), rewards, gamma)
+
+
+@pytest.mark.parametrize("count", [5, 40])
+@pytest.mark.parametrize("seed", range(3))
+def test_several_far_prizes_take_few_rounds(seed, count):
+    result = dp.solve(prizes_on_a_line(np.random.default_rng(seed), 15_000, count, 0.999))
+    assert_optimal(result.mdp, result)
+    assert result.rounds < 60
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_several_far_exits_take_few_rounds_with_no_discount(seed):
+    mdp = prizes_on_a_line(np.random.default_rng(seed), 5000, 5, 1, exits=True)
+    result = dp.solve(mdp)
+    # Every step costs something, so the Bellman equation has one solution that is 0 at the end.
+    assert_allclose(plain_q(mdp, result.values).max(axis=0), result.values, rtol=0, atol=1e-8)
+    assert result.values[-1] == 0 and result.rounds < 60
 
 
 def random_chain(rng):

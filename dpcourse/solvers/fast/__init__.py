@@ -29,11 +29,12 @@ def solve(mdp: MDP, tol: float = 1e-6) -> Result:
     with closing(with_progress(count(1), "solve", "steps")) as ticks, np.errstate(all="ignore"):
         last = first = Estimate(mdp, tol, ticks)
         optimise(first, evaluator := Evaluator(first))
-        if not (first.sweeps or first.small):  # no bound exists, but a good guess saves rounds
+        unproved, bounded = not (first.converged or first.small), np.isfinite(first.bound)
+        if unproved and not bounded and mdp.gamma == 1:  # a good guess still saves rounds
             last = Estimate(mdp.with_gamma(1 - 1e-7), 1e-2, ticks)
             optimise(last, evaluator, most_rounds=12)
             last.converged = False
-        elif not (first.converged or first.small) and np.isfinite(first.bound):
+        elif unproved and bounded:
             # Large values hide small changes. Count from them instead, and the digits come back.
             last = Estimate(mdp, tol, ticks, base=first.values)
             last.back_up(last.values)

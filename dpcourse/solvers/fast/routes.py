@@ -1,6 +1,5 @@
 """Which short cuts to take between the rounds, as the run itself suggests them."""
 
-from collections import deque
 from itertools import islice
 
 import numpy as np
@@ -8,14 +7,13 @@ from scipy import sparse
 
 from dpcourse.bellman import best_of
 from dpcourse.model.factored import Factored
-from dpcourse.solvers.exact.graphs import backward_graph
 from dpcourse.solvers.fast import reduced_model
 from dpcourse.solvers.fast.backward_sweep import sweep_backward
 from dpcourse.solvers.fast.error_bound import Estimate
 from dpcourse.solvers.fast.evaluation import Evaluator
+from dpcourse.solvers.fast.leap import leap
 from dpcourse.solvers.fast.outward_sweeps import sweep_outward
 from dpcourse.solvers.fast.rounds import rounds
-from dpcourse.solvers.one_state import backups_of
 
 FEW = 50_000  # with no more entries than this, a few full sweeps cost about as much as one round
 MANY = 120  # actions
@@ -33,14 +31,15 @@ def optimise(estimate: Estimate, evaluator: Evaluator, most_rounds: int = 1000) 
             reduced_model.solve(estimate, evaluator, coarse=True)
     most_rounds = 60 if estimate.small else most_rounds
     for k, (old, switches) in enumerate(islice(rounds(estimate, evaluator), most_rounds)):
-        creeping = creeping + 1 if 0 < switches < 20 and estimate.change > change / 2 else 0
+        few = 0 < switches < max(20, estimate.n / 50)
+        creeping = creeping + 1 if few and estimate.change > change / 2 else 0
         change = estimate.change
         if many and switches > estimate.n / 5 and k < 3:
             reduced_model.solve(estimate, evaluator, coarse=False)
         elif unordered and (evaluator.strikes or creeping > 1 or (k == 6 and switches > 20)):
             unordered = False  # perhaps the reward is far away
             evaluator.strikes += 2 * sweep_outward(estimate)
-        elif graph and creeping > patience and _chase(estimate, old) < 10 * switches:
+        elif graph and creeping > patience and leap(estimate, old) < 10 * switches:
             patience *= 3
 
 
@@ -57,21 +56,3 @@ def _start(estimate: Estimate) -> None:
             values = estimate.operator(values)
         estimate.count(estimate.operator.rewards.size, 7)
         estimate.back_up(values)
-
-
-def _chase(estimate: Estimate, old: np.ndarray) -> int:
-    """Where each switch only prompts the next, follow them one state at a time, and count them."""
-    operator, values = estimate.operator, estimate.values.copy()
-    into = backward_graph(operator.transitions, np.zeros(estimate.n, dtype=bool))
-    best, own = backups_of(values, operator), backups_of(values, operator.follow(old))
-    seen = set(np.flatnonzero(old != estimate.policy).tolist())
-    waiting, misses = deque(seen), 0
-    while waiting and (misses := misses + 1) < 50:
-        s = waiting.popleft()
-        if (new := best(s)) > own(s) + abs(estimate.wanted):
-            readers = set(into.indices[into.indptr[s] : into.indptr[s + 1]].tolist()) - seen
-            values[s], misses = new, 0
-            seen |= readers
-            waiting += readers
-    estimate.back_up(values)
-    return int(np.count_nonzero(old != estimate.policy))
