@@ -25,7 +25,7 @@ def quick_stages(mdp: MDP, values: np.ndarray, horizon: int) -> Iterator[Stage]:
     if shared is mdp and mdp.n_actions > 100 and Ceilings.pay(operator):
         stages = _by_elimination(Ceilings(operator, mdp.can_end), values)
     for k, stage in enumerate(stages):
-        if k % 8 == 7 and np.array_equal(stage[0], values):  # no episode lasts this long
+        if k % 8 == 7 and np.array_equal(stage[0], values):  # all later stages will be this one
             yield from repeat(stage)
         values = stage[0]
         yield stage

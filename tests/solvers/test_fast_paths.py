@@ -105,4 +105,5 @@ def test_a_large_model_is_refused_like_a_small_one():
 def test_long_work_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr(progress, "DELAY", -1)
     dp.solve(dp.gridworld(30, 0.2))
-    assert "solve" in "".join(capsys.readouterr())
+    shown = "".join(capsys.readouterr())
+    assert "solve" in shown and "steps" in shown

@@ -7,6 +7,7 @@ import numpy as np
 from dpcourse.bellman import BellmanOperator
 from dpcourse.model.factored import as_sparse
 from dpcourse.model.kernels import add_product
+from dpcourse.model.matrices import row_numbers
 
 
 def symmetric_sweep(
@@ -18,14 +19,13 @@ def symmetric_sweep(
     the equations hold but for a constant. The next sweep may overwrite the answer.
     """
     P, n, visits = as_sparse(chain.transitions), len(b), np.ones(len(b))
-    starts, weights, lengths = P.indptr, chain.gamma * P.data, P.indptr[1:] - P.indptr[:-1]
-    s = np.arange(n, dtype=np.int32).repeat(lengths)
+    starts, weights, s = P.indptr, chain.gamma * P.data, row_numbers(P)
     t = P.indices if place is None else place.take(P.indices)
     if len(stays := (s == t).nonzero()[0]):
         # Solving v = r + gamma (stay * v + others) for v saves the sweeps that staying would take.
         visits[s.take(stays)] = 1 / np.maximum(1 - weights.take(stays), 1e-12)
         weights[stays] = 0
-        weights *= visits.repeat(lengths)
+        weights *= visits.repeat(np.diff(starts))
     # The sweep up writes the first half of a line, and the sweep down writes the second, last
     # state first. In both, a lower state is freshest in the first half, and a higher in the second.
     line, t = np.zeros(2 * n), t + (t > s) * (2 * n - 1 - 2 * t)

@@ -69,10 +69,8 @@ class Evaluator:
         settled, needed = switches <= n / 50, estimate.wanted / 6 / np.abs(residual).max()
         share = max(min(0.1, switches / n / 2) / 30**self.rigour, min(0.03, needed))
         most = 80 if self.failures and not switches else 16 if settled else 8
-        iteration.memory, most = (
-            6 + 3 * self.rigour,
-            most * 2 ** (self.rigour + (self.failures > 0)),
-        )
+        most *= 2 ** (self.rigour + (self.failures > 0))
+        iteration.memory = 6 + 3 * self.rigour
         step, left = iteration.approach(chain, residual, share, most)
         estimate.count(n, iteration.products)
         if not left <= max(share, 0.03 if settled else 0.2):
