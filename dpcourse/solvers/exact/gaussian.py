@@ -34,7 +34,7 @@ class Plan(NamedTuple):
     cost: float
     fill: float
     factorise: Callable[[BellmanOperator], Solver]
-    place: np.ndarray | None = None  # the order of a band, which may suit the next policy too
+    place: np.ndarray | None = None  # the order that was priced, which may suit the next policy
 
     def run(self, chain: BellmanOperator, job: Callable[[Solver], T]) -> T:
         """Factorise and do the job. A long one gets a thread, so that Ctrl-C is still heard."""
@@ -79,9 +79,9 @@ def plan(chain: BellmanOperator, budget: float = np.inf, hint: np.ndarray | None
             cut = 8 * width**3 * largest / n  # and there a cut fills in completely
             cost = 5e5 + 300 * n + (100 + width + 3 * min(width, largest**0.5)) * P.nnz + cut
             fill = P.nnz + n * min(2 * width, 100)
-            best = min(best, Plan(cost, fill, _sparse), key=attrgetter("cost"))
-            if width > 20:  # or else another order may make a narrow band, as it does of a ring
-                break
+            best = min(best, Plan(cost, fill, _sparse, place), key=attrgetter("cost"))
+            if 20 < width < 2 * np.sqrt(n):
+                break  # or else another order may make a narrow band, of a ring or a corridor
     return best
 
 

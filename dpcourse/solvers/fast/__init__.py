@@ -32,7 +32,7 @@ def solve(mdp: MDP, tol: float = 1e-6) -> Result:
         unproved, bounded = not (first.converged or first.small), np.isfinite(first.bound)
         if unproved and not bounded and mdp.gamma == 1:  # a good guess still saves rounds
             last = Estimate(mdp.with_gamma(1 - 1e-7), 1e-2, ticks)
-            optimise(last, evaluator, most_rounds=12)
+            optimise(last, evaluator)
             last.converged = False
         elif unproved and bounded:
             # Large values hide small changes. Count from them instead, and the digits come back.

@@ -5,7 +5,7 @@ import numpy as np
 from dpcourse.bellman import BellmanOperator
 from dpcourse.model.factored import Factored
 from dpcourse.solvers.exact import gaussian
-from dpcourse.solvers.exact.iterative import Iteration, Sweep
+from dpcourse.solvers.exact.iterative import Iteration, Sweep, product_cost
 from dpcourse.solvers.fast.error_bound import Estimate
 
 
@@ -19,7 +19,17 @@ class Evaluator:
         self.failures, self.wasted = 0, 0.0  # the iterations that fell short, and their cost
         self.enough = 0.0  # until so much is wasted, elimination is not worth a look
         self.rigour = 0  # it rises when the rounds stall, toward exact policy iteration
-        self.place: np.ndarray | None = None  # the order of the last band
+        self.place: np.ndarray | None = None  # the order of the last elimination
+        self.allowance = 0.0  # what elimination may cost in every round, once the rounds stall
+
+    def insist(self, estimate: Estimate) -> None:
+        """Eliminate from now on, if that costs only a small part of the work done so far."""
+        operator = estimate.operator
+        if not self.allowance:  # an order that suits all the actions at once suits every policy
+            self.place = gaussian.plan(operator.follow(1.0 * np.isfinite(operator.rewards.T))).place
+        sweeps = estimate.backups / operator.rewards.size
+        self.allowance = sweeps / 3 * product_cost(operator.transitions)
+        self.enough, self.strikes = -1.0, 2
 
     def by_sweeps(
         self, estimate: Estimate, sweep: Sweep, values: np.ndarray, switches: int
@@ -50,9 +60,9 @@ class Evaluator:
             values = self._iterate(estimate, chain, values, switches)
         self.exact = False
         if self.eliminating or self.wasted > self.enough:
-            cheap = 2 * self.iteration.cost
+            cheap = max(2 * self.iteration.cost, self.allowance)
             plan = gaussian.plan(chain, budget := self.wasted + cheap, self.place)
-            self.place = plan.place
+            self.place = self.place if self.allowance else plan.place
             self.eliminating = plan.cost <= cheap or estimate.small
             if self.eliminating or plan.cost <= budget:
                 self.exact = True

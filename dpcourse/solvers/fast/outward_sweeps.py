@@ -67,7 +67,7 @@ def _improve(
     n, n_blocks = estimate.n, int(np.clip(np.sqrt(depth * estimate.n / 12_000), 4, 1000))
     blocks = Blocks(estimate.operator, menu, (levels % n_blocks).astype(np.int16))
     values, sweeps = start.take(blocks.order), depth // n_blocks + 3 * BATCH
-    limit = estimate.sweeps + 2 * depth + 100
+    limit = estimate.sweeps + min(2 * depth + 100, sweeps + 450)  # then rounds are cheaper
     while estimate.sweeps < limit:
         _sweep(estimate, blocks, values, sweeps)
         q = estimate.back_up(values.take(blocks.place))

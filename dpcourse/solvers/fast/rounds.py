@@ -9,8 +9,8 @@ from dpcourse.solvers.fast.error_bound import Estimate
 from dpcourse.solvers.fast.evaluation import Evaluator
 
 
-def rounds(estimate: Estimate, evaluator: Evaluator) -> Iterator[tuple[np.ndarray, int]]:
-    """Evaluate and improve. Yields each policy, and the number of states that then leave it."""
+def rounds(estimate: Estimate, evaluator: Evaluator) -> Iterator[int]:
+    """Evaluate and improve. Yields the number of states that switch to another action."""
     operator, switches = estimate.operator, estimate.n
     ceilings = Ceilings(operator, estimate.ends) if Ceilings.pay(operator) else None
     seen: list[tuple[float, int]] = []
@@ -35,4 +35,4 @@ def rounds(estimate: Estimate, evaluator: Evaluator) -> Iterator[tuple[np.ndarra
             before, since = np.min(np.reshape(seen, (2, 6, 2)), axis=1)
             evaluator.rigour += evaluator.rigour < 5 and bool((since > [0.5, 0.8] * before).all())
             del seen[:6]
-        yield policy, switches
+        yield switches

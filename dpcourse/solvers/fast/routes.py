@@ -11,7 +11,7 @@ from dpcourse.solvers.fast import reduced_model
 from dpcourse.solvers.fast.backward_sweep import sweep_backward
 from dpcourse.solvers.fast.error_bound import Estimate
 from dpcourse.solvers.fast.evaluation import Evaluator
-from dpcourse.solvers.fast.leap import leap
+from dpcourse.solvers.fast.leap import leaps
 from dpcourse.solvers.fast.outward_sweeps import sweep_outward
 from dpcourse.solvers.fast.rounds import rounds
 
@@ -19,18 +19,18 @@ FEW = 50_000  # with no more entries than this, a few full sweeps cost about as 
 MANY = 120  # actions
 
 
-def optimise(estimate: Estimate, evaluator: Evaluator, most_rounds: int = 1000) -> None:
+def optimise(estimate: Estimate, evaluator: Evaluator) -> None:
     """Improve the estimate until it is over, or until exact methods look more promising."""
     graph = isinstance(estimate.operator.transitions, sparse.csr_array)
     many = graph and len(estimate.operator.rewards) >= MANY and not estimate.small
     fresh = not (estimate.sweeps or estimate.over)
-    unordered, creeping, patience, change = fresh and graph and not many, 0, 4, np.inf
+    unordered, creeping, change = fresh and graph and not many, 0, np.inf
     if fresh and not (unordered and sweep_backward(estimate)):
         _start(estimate)
         if many:
             reduced_model.solve(estimate, evaluator, coarse=True)
-    most_rounds = 60 if estimate.small else most_rounds
-    for k, (old, switches) in enumerate(islice(rounds(estimate, evaluator), most_rounds)):
+    most_rounds, leaping = 60 if estimate.small else 1000, leaps(estimate, evaluator)
+    for k, switches in enumerate(islice(rounds(estimate, evaluator), most_rounds)):
         few = 0 < switches < max(20, estimate.n / 50)
         creeping = creeping + 1 if few and estimate.change > change / 2 else 0
         change = estimate.change
@@ -39,8 +39,8 @@ def optimise(estimate: Estimate, evaluator: Evaluator, most_rounds: int = 1000) 
         elif unordered and (evaluator.strikes or creeping > 1 or (k == 6 and switches > 20)):
             unordered = False  # perhaps the reward is far away
             evaluator.strikes += 2 * sweep_outward(estimate)
-        elif graph and creeping > patience and leap(estimate, old) < 10 * switches:
-            patience *= 3
+        elif graph:
+            next(leaping)
 
 
 def _start(estimate: Estimate) -> None:
