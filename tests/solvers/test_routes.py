@@ -220,6 +220,24 @@ def test_a_long_corridor_takes_far_fewer_rounds_than_it_has_steps(seed):
     assert result.rounds < 70 and result.sweeps < 2000
 
 
+@pytest.mark.parametrize("gamma", [1 - 1e-5, 1 - 1e-6, 1 - 1e-8])
+def test_a_gamma_near_one_takes_about_the_sweeps_of_gamma_one(gamma):
+    floor = workloads.floor(40, 500, 1)
+    near, undiscounted = dp.solve(floor.with_gamma(gamma)), dp.solve(floor)
+    assert_optimal(near.mdp, near)
+    assert near.rounds < 10 and near.sweeps < 3 * undiscounted.sweeps
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_does_not_keep_the_rounds_going_where_nearly_all_actions_are_tied(seed):
+    """Each step pays 1 until the exit, so any policy that keeps away earns 1 / (1 - gamma)."""
+    floor = workloads.floor(30, 100, 0.9999, seed=seed)
+    by_state = np.arange(floor.rewards.size).reshape(floor.rewards.shape).T.ravel()
+    result = dp.solve(dp.MDP.from_arrays(floor.transitions[by_state], -floor.rewards.T, 0.9999))
+    assert np.median(result.values) == pytest.approx(10_000, abs=1e-6)
+    assert result.error_bound <= 1e-6 and 0 < result.sweeps < 10_000 and result.rounds < 100
+
+
 def random_chain(rng):
     """A line with short moves, some hubs and some endings, perhaps with its states shuffled."""
     n, width, hubs = int(rng.integers(160, 900)), int(rng.choice([1, 2, 9, 30])), rng.integers(4)

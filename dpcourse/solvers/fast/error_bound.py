@@ -81,6 +81,8 @@ class Estimate:
         size = float(np.abs(total).max())
         noise = self.rounding * (size if self.base is None else np.abs(best).max())
         allowed = max(allowed_error(self.tol, size), 16 * EPSILON * size)
+        # Where all actions are tied, an evaluation's rounding keeps making one of them look better.
+        stuck = 0.7 * self.change < high - low < noise * steps < np.inf
         self.values, self.policy, self.change = best, policy, high - low
         self.bound = (self.change + noise) * steps + 8 * EPSILON * size
         if steps < np.inf:
@@ -88,7 +90,7 @@ class Estimate:
         self.converged = bool(self.bound <= allowed)
         if self.small and self.converged:  # finishing costs little, and makes every digit right
             self.converged = bool((np.abs(change) <= TIE / 10 * np.abs(best)).all())
-        lost_in_noise = self.wanted < 10 * noise and self.change < 1000 * noise
+        lost_in_noise = stuck or (self.wanted < 10 * noise and self.change < 1000 * noise)
         self.over = self.converged or lost_in_noise or not np.isfinite(size)
 
 

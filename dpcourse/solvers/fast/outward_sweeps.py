@@ -9,6 +9,7 @@ from dpcourse.solvers.fast.blocks import Blocks
 from dpcourse.solvers.fast.error_bound import Estimate
 
 BATCH = 4  # sweeps between two looks at the change
+NEARLY_ONE = 0.99995  # with a higher gamma, the way to the reward is as good as undiscounted
 
 
 def sweep_outward(estimate: Estimate) -> bool:
@@ -30,7 +31,7 @@ def sweep_outward(estimate: Estimate) -> bool:
         rows[:] = best_of(nearness.T)[1] * n + np.arange(n)
         nearness.put(rows, -np.inf)
     estimate.policy = menu[0] // n
-    if operator.gamma == 1:  # `start` allowed for a way of sqrt(n) steps
+    if operator.gamma > NEARLY_ONE:  # `start` allowed for a way of sqrt(n) steps
         start[~known] *= max(1, depth / np.sqrt(n))
     heard = min(depth, int(20 / (1 - operator.gamma + 1e-9)))  # then the discount silences the news
     # Evaluating that policy is better in a thin maze, or if the rows are too uneven to pad.
@@ -51,7 +52,7 @@ def _first_news(
     worth = (rewards / np.maximum(1 - gamma + gamma * ending, 1e-12)).max(axis=0)
     if known.any():  # pay that may stop cannot be counted on
         poor = min(poor, (1 - gamma) * worth.max())
-    values = np.full(n, poor / (1 - gamma) if gamma < 1 else poor * 3 * np.sqrt(n))
+    values = np.full(n, poor / (1 - gamma) if gamma <= NEARLY_ONE else poor * 3 * np.sqrt(n))
     values[known] = worth
     news = operator(values) - values
     news -= np.median(news[:: 1 + n // 2000])
@@ -97,7 +98,7 @@ def _sweep(estimate: Estimate, blocks: Blocks, values: np.ndarray, sweeps: int) 
         length, overlap = change @ change, change @ last
         ratio = overlap / (last @ last)
         shrinking = 0.1 < ratio < 1 and length - ratio * overlap < (0.2 * (1 - ratio)) ** 2 * length
-        if shrinking and estimate.operator.gamma < 1:  # with no discount, overshoot fades slowly
+        if shrinking and estimate.operator.gamma <= NEARLY_ONE:  # or an overshoot fades slowly
             values += ratio / (1 - ratio) * change
             change[:] = 0
         last = change
