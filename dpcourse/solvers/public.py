@@ -243,4 +243,4 @@ def _exact_policy_iteration(
             "One policy took too long to end to be evaluated, so the last step is by another route."
         )
         return correct(result, optimum(mdp, tol), why)
-    return certify_stable(result, optimum(mdp, tol, result.policy), tol)
+    return certify_stable(result, optimum(mdp, tol, lambda: result.policy), tol)

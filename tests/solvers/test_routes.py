@@ -238,6 +238,26 @@ def test_rounding_does_not_keep_the_rounds_going_where_nearly_all_actions_are_ti
     assert result.error_bound <= 1e-6 and 0 < result.sweeps < 10_000 and result.rounds < 100
 
 
+def test_where_waiting_is_free_the_guess_still_saves_the_exact_rounds():
+    """With no discount, the best plan for a mine is to wait for the top price, and dig one unit."""
+    ore, market = (x.reshape(-1, 1) for x in np.indices((150, 3)))
+    dug = np.arange(4)
+    after = (ore - dug)[..., None] * 3 + (market[..., None] + [-1, 0, 1]).clip(0, 2)
+    rewards = (1 + market) * dug - dug**2 / 10
+    result = dp.solve(workloads.from_successors(after, [0.25, 0.5, 0.25], rewards, 1, dug <= ore))
+    assert_allclose(result.values, 2.9 * ore.ravel(), rtol=0, atol=1e-8)
+    assert result.rounds <= 3
+
+
+@pytest.mark.parametrize("pay, fate", [("steps", "-inf"), ("random", "unbounded")])
+def test_a_model_with_no_ending_is_refused_without_being_solved(monkeypatch, pay, fate):
+    eliminations = spy(monkeypatch, gaussian.Plan, "run")
+    sweeps = spy(monkeypatch, error_bound.Estimate, "count")
+    with pytest.raises(dp.NoFiniteAnswerError, match=fate):
+        dp.solve(workloads.floor(40, 40, 1, exits=0, pay=pay))
+    assert len(eliminations) <= 1 and not sweeps
+
+
 def random_chain(rng):
     """A line with short moves, some hubs and some endings, perhaps with its states shuffled."""
     n, width, hubs = int(rng.integers(160, 900)), int(rng.choice([1, 2, 9, 30])), rng.integers(4)

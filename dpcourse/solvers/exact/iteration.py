@@ -20,11 +20,9 @@ class ExactSteps:
     States that have the same `leader` count as one: they all take the best row that any has.
     """
 
-    def __init__(
-        self, mdp: MDP, operator: BellmanOperator, tol: float, leader: np.ndarray | None = None
-    ) -> None:
+    def __init__(self, mdp: MDP, operator: BellmanOperator, tol: float) -> None:
         self.mdp, self.operator, self.tol, self.n = mdp, operator, tol, mdp.n_states
-        self.leader = np.arange(self.n) if leader is None else leader
+        self.leader = np.arange(self.n)
         self.seen: set[int] = set()
         self.forgone = 0.0  # a rise in value that could not be told from rounding
 

@@ -1,6 +1,6 @@
 """The exact answer or the refusal that is due: what every other solver is checked against."""
 
-from collections import deque
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -43,29 +43,34 @@ def iterate(
     return rows
 
 
-def optimum(mdp: MDP, tol: float, guess: np.ndarray | None = None) -> Result:
-    """Exact policy iteration, from a guess at the policy that may be mended."""
+def optimum(mdp: MDP, tol: float, guess: Callable[[], np.ndarray] | None = None) -> Result:
+    """Exact policy iteration. It calls `guess` for a first policy, unless it can refuse at once."""
     result, operator = Result(mdp, "solve", np.zeros(mdp.n_states)), BellmanOperator.of(mdp)
     if mdp.gamma < 1:
-        guess = operator.rewards.argmax(axis=0) if guess is None else guess
-        iterate(result, ExactSteps(mdp, operator, tol), guess)
+        start = guess() if guess else operator.rewards.argmax(axis=0)
+        iterate(result, ExactSteps(mdp, operator, tol), start)
         return result
     # Each zero-reward end component is collapsed: it counts as one state, and its inner actions
     # all mean "stop here". No free loop is left for rounding to find, or to miss.
     operator = undiscounted.with_graph(operator)
     inner, leader = undiscounted.zero_reward_end_components(mdp)
     way_out = sure_to_end(mdp, inner)
-    steps = ExactSteps(mdp, undiscounted.ended(operator, inner), tol, leader)
+    steps = ExactSteps(mdp, undiscounted.ended(operator, inner), tol)
 
-    def iterate_from(guess: np.ndarray) -> np.ndarray:
-        guess = np.where(inner.any(axis=0), way_out, guess)
-        return iterate(result, steps, undiscounted.make_end(steps.operator, guess, way_out))
+    def iterate_from(start: np.ndarray) -> np.ndarray:
+        # A state at which the policy leaves its component, if there is one, leads that component.
+        elected, states = leader.copy(), np.arange(mdp.n_states)
+        leaving = states[~inner[start, states]]
+        elected[leader[leaving]] = leaving
+        steps.leader = heads = elected[leader]
+        start = undiscounted.make_end(steps.operator.only(heads), start[heads], way_out[heads])
+        return iterate(result, steps, start)
 
     try:
-        rows = iterate_from(way_out if guess is None else guess)
+        rows = iterate_from(guess() if guess else way_out)
     except TooLargeError:  # a policy that all but never ends is near a loop, or is a poor start
         _best_loops(mdp, among=True)
-        rows = iterate_from(optimum(mdp.with_gamma(1 - 1e-9), tol, way_out).policy)
+        rows = iterate_from(optimum(mdp.with_gamma(1 - 1e-9), tol, lambda: way_out).policy)
     _refuse_zero_mean_cycles(mdp, steps, result.values, inner)
     if inner.any():  # within a component, walk to the state that has its best way out
         taken = np.zeros(inner.shape, dtype=bool)
@@ -111,10 +116,12 @@ def _best_loops(mdp: MDP, among: np.ndarray | bool) -> tuple[BellmanOperator, np
     rewards = np.where(kept, mdp.rewards, np.where(kept.any(axis=0), -np.inf, 0.0))
     trapped = BellmanOperator(rewards, 1.0 - kept, keep_rows(P, kept), SLIGHT_DISCOUNT)
     steps = ExactSteps(mdp, trapped, 1.0)
-    rows, values, _ = deque(steps.rounds(rewards.argmax(axis=0)), maxlen=1)[0]
-    loop = undiscounted.loops(chain := trapped.pick(rows[None]))
-    if (gaining := ~np.isin(loop, [-1, *loop[values <= steps.evaluation.noise]])).any():
-        raise undiscounted.unbounded(mdp, np.where(gaining, values, -np.inf).argmax()) from None
+    for rows, values, _ in steps.rounds(rewards.argmax(axis=0)):
+        loop = undiscounted.loops(chain := trapped.pick(rows[None]))
+        if (gaining := ~np.isin(loop, [-1, *loop[values <= steps.evaluation.noise]])).any():
+            raise undiscounted.unbounded(mdp, np.where(gaining, values, -np.inf).argmax()) from None
+        if rewards.max() <= 0:  # no better policy could gain either
+            break
     return chain, loop
 
 

@@ -5,7 +5,9 @@ about a model's structure can cost time, but never correctness. Where no proof c
 iteration gives the answer or the refusal.
 """
 
+from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -29,27 +31,35 @@ def solve(mdp: MDP, tol: float = 1e-6) -> Result:
     with closing(with_progress(count(1), "solve", "steps")) as ticks, np.errstate(all="ignore"):
         last = first = Estimate(mdp, tol, ticks)
         optimise(first, evaluator := Evaluator(first))
-        unproved, bounded = not (first.converged or first.small), np.isfinite(first.bound)
-        if unproved and not bounded and mdp.gamma == 1:  # a good guess still saves rounds
-            last = Estimate(mdp.with_gamma(1 - 1e-7), 1e-2, ticks)
-            optimise(last, evaluator)
-            last.converged = False
-        elif unproved and bounded:
+        for _ in range(5):
+            if last.converged or last.small or not np.isfinite(last.bound):
+                break
             # Large values hide small changes. Count from them instead, and the digits come back.
-            last = Estimate(mdp, tol, ticks, base=first.values)
+            before, last = last, Estimate(mdp, tol, ticks, base=last.values)
             last.back_up(last.values)
             optimise(last, evaluator)
-            last.values = first.values + last.values
-            last.sweeps += first.sweeps
+            last.values, last.sweeps = before.values + last.values, before.sweeps + last.sweeps
+        if mdp.gamma == 1 and not (first.small or np.isfinite(first.bound)):
+            return optimum(mdp, tol, partial(_discounted_policy, mdp, ticks, evaluator))
     if not last.converged:
-        return optimum(mdp, tol, last.policy if last.sweeps else None)
+        return optimum(mdp, tol, (lambda: last.policy) if last.sweeps else None)
     result = Result(mdp, "solve", last.values, last.policy, bound=last.bound, sweeps=last.sweeps)
     result.rounds, result.backups = first.rounds, first.backups
     result.ties = partial(_ties, mdp, last.values, last.policy, last.bound)
     return result
 
 
+def _discounted_policy(mdp: MDP, ticks: Iterator[int], evaluator: Evaluator) -> np.ndarray:
+    """A rough answer with a slight discount, which saves most of the exact rounds at gamma = 1."""
+    estimate = Estimate(mdp.with_gamma(1 - 1e-7), 1e3, ticks)  # so a step may lose 1e-4 of a unit
+    paid = np.abs(mdp.rewards[mdp.allowed.T & (mdp.rewards != 0)])
+    unit = paid.mean() if len(paid) else 1
+    estimate.operator = replace(estimate.operator, rewards=mdp.rewards / unit)
+    optimise(estimate, evaluator)
+    return estimate.policy
+
+
 def _ties(mdp: MDP, values: np.ndarray, policy: np.ndarray, error: float) -> np.ndarray:
     if mdp.n_states > EXACT_TIES:
         return optimal_ties(mdp, values, error)
-    return ties_with(policy, optimum(mdp, 1e-6, policy))
+    return ties_with(policy, optimum(mdp, 1e-6, lambda: policy))

@@ -36,7 +36,8 @@ class Estimate:
         if operator.gamma == 1:
             operator = _sinks_as_endings(operator)
             self.cost, self.prize = _cost_and_prize(operator)
-            self.over, self.wanted = self.cost <= 0, tol * min(self.cost, 1) / self.n
+            self.over = self.cost <= 0 or not operator.ending.any()
+            self.wanted = tol * min(self.cost, 1) / self.n
         if base is not None:
             operator = replace(operator, rewards=operator.advantages(base))
         if isinstance(P := operator.transitions, sparse.csr_array) and P.shape[0] * self.n < 50_000:
