@@ -50,12 +50,15 @@ def best_of(q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         policy = q.argmax(axis=1)
         return q[np.arange(len(q)), policy], policy
     # The same, but several times faster when `q` is stored action by action.
-    best, last = np.maximum.reduce(q.T), q.shape[1] - 1
-    if last == 1:
-        return best, (q[:, 0] < best).astype(np.intp)
+    return (best := np.maximum.reduce(q.T)), first_with(best, q.T).astype(np.intp)
+
+
+def first_with(best: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """(..., S): the first action whose value in `q`, which is (..., A, S), is the best."""
+    if (last := q.shape[-2] - 1) == 1:
+        return q[..., 0, :] < best
     countdown = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))[:, None]
-    first = np.maximum.reduce(np.equal(q.T, best).view(np.uint8) * countdown)
-    return best, (last - first).astype(np.intp)
+    return last - np.maximum.reduce(np.equal(q, best[..., None, :]).view(np.uint8) * countdown, -2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ wanted. That lets us watch an algorithm at work, and leaves the stopping test to
 
 `dp.policy_evaluation`, `dp.policy_iteration`, `dp.value_iteration` and `dp.backward_induction` run
 these very loops. They add checks of the arguments, and a proof of how good the answer is.
-(A plan over very many actions takes a short cut to the same stages.)
+(A plan of many steps, or over very many actions, may take a short cut to the same stages.)
 """
 
 from collections.abc import Callable, Iterator

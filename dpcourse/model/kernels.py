@@ -6,6 +6,7 @@ pyproject.toml admits only the versions that have been tested.
 """
 
 import copy
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -36,11 +37,18 @@ def _add_in_halves(rows: Rows, x: np.ndarray, total: np.ndarray) -> np.ndarray:
     return total
 
 
+def adder(P: Matrix) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """The function of x and a flat `total` that does `total += P @ x`."""
+    if not isinstance(P, sparse.csr_array):
+        return lambda x, total: np.add(total, (P @ x).ravel(), out=total)
+    add = add_product if len(P.data) + len(P.indptr) < LONG else _add_in_halves
+    return partial(add, (P.indptr, P.indices, P.data))
+
+
 def plus_product(b: np.ndarray, P: Matrix, x: np.ndarray) -> np.ndarray:
     """`b + P @ x`, in the shape of b."""
     if isinstance(P, sparse.csr_array) and P.shape == (b.size, x.size):
-        add = add_product if len(P.data) + b.size < LONG else _add_in_halves
-        return add((P.indptr, P.indices, P.data), x, b.flatten()).reshape(b.shape)
+        return adder(P)(x, b.flatten()).reshape(b.shape)
     total = (P @ x).reshape(b.shape)
     total += b
     return total

@@ -146,7 +146,9 @@ def backward_induction(mdp: MDP, horizon: int, terminal_values: Any = None) -> R
     worth, chosen = np.empty((horizon + 1, len(values))), np.empty((horizon, len(values)), np.int32)
     worth[0], stages = values, islice(quick_stages(mdp, values, horizon), horizon)
     for k, stage in enumerate(with_progress(stages, "backward induction", "steps")):
-        worth[k + 1], chosen[k] = plan.values, plan.policy = stage
+        worth[k + 1], chosen[k] = stage
+    if horizon:
+        plan.values, plan.policy = worth[-1].copy(), chosen[-1].astype(np.intp)
     plan.history, plan.policies = list(worth), list(chosen)
     plan.sweeps, plan.backups = horizon, horizon * int(mdp.allowed.sum())
     plan.ties = lambda: greedy_actions(mdp, plan.history[max(horizon - 1, 0)]).T

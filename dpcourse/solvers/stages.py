@@ -8,12 +8,15 @@ from itertools import repeat
 import numpy as np
 from scipy import sparse
 
-from dpcourse.bellman import BellmanOperator, best_of
+from dpcourse.bellman import BellmanOperator, best_of, first_with
 from dpcourse.model.factored import Factored
-from dpcourse.model.kernels import plus_product, take_rows
+from dpcourse.model.kernels import adder, plus_product, take_rows
 from dpcourse.model.mdp import MDP
+from dpcourse.model.policies import check_values
 from dpcourse.solvers.fast.action_elimination import Ceilings
 from dpcourse.textbook import backward_induction_stages
+
+BATCH = 60_000  # action values, which fit in the processor's cache
 
 Stage = tuple[np.ndarray, np.ndarray]  # the values, and a policy
 
@@ -24,11 +27,26 @@ def quick_stages(mdp: MDP, values: np.ndarray, horizon: int) -> Iterator[Stage]:
     stages = backward_induction_stages(shared, values)
     if shared is mdp and mdp.n_actions > 100 and Ceilings.pay(operator):
         stages = _by_elimination(Ceilings(operator, mdp.can_end), values)
+    elif horizon > 15 and mdp.rewards.size < BATCH / 2 and shared.rewards.flags.c_contiguous:
+        stages = _in_batches(shared, values)
     for k, stage in enumerate(stages):
         if k % 8 == 7 and np.array_equal(stage[0], values):  # all later stages will be this one
             yield from repeat(stage)
         values = stage[0]
         yield stage
+
+
+def _in_batches(mdp: MDP, values: np.ndarray) -> Iterator[Stage]:
+    """Choose several stages' actions at once, as a call to numpy can cost more than its work."""
+    size, add = min(BATCH // mdp.rewards.size, 10), adder(mdp.transitions)
+    q, gamma = np.empty((size, *mdp.rewards.shape)), np.array(mdp.gamma)
+    while True:
+        q[:], worth = mdp.rewards, np.empty((size, len(values)))
+        for table, flat, best in zip(q, q.reshape(size, -1), worth, strict=True):
+            add(gamma * values, flat)
+            values = np.maximum.reduce(table, out=best)
+        check_values(mdp, values)
+        yield from zip(worth, first_with(worth, q), strict=True)
 
 
 def _by_elimination(ceilings: Ceilings, values: np.ndarray) -> Iterator[Stage]:
@@ -53,7 +71,9 @@ class SharedRows:
 def _with_shared_rows(mdp: MDP) -> MDP:
     """The same model, good only for `action_values`, at which it is faster if rows repeat."""
     P = mdp.transitions
-    if isinstance(P, Factored) or not max(20_000, 20 * mdp.n_states, 2 * P.shape[0]) < P.size < 1e8:
+    if isinstance(P, Factored) or not max(20_000, 20 * mdp.n_states) < P.size < 1e8:
+        return mdp
+    if 400_000 < P.size < 2 * P.shape[0]:  # so many short rows are better passed over than shared
         return mdp
     # Equal rows have equal products with a random vector. Whichever wrote its slot last stands in.
     key = (P @ np.random.default_rng(0).random(mdp.n_states)).view(np.uint64)

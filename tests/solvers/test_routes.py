@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu, spsolve
 
 import dpcourse as dp
+from dpcourse import textbook
 from dpcourse.bellman import BellmanOperator
 from dpcourse.solvers import stages
 from dpcourse.solvers.exact import gauss_seidel, gaussian, iterative
@@ -370,6 +371,9 @@ def test_ctrl_c_is_heard_during_a_long_factorisation():
         (partial(families.job_search, 100), stages.SharedRows, "__matmul__"),
         (partial(families.growth, 950), stages, "_by_elimination"),
         (partial(dp.gridworld, 9), stages, "repeat"),
+        (partial(families.replacement, 300), stages, "_in_batches"),
+        (partial(dp.car_rental, 6), stages, "_in_batches"),
+        (partial(workloads.random_dense, 30, 1, 0.9), stages, "_in_batches"),
     ],
 )
 def test_a_plan_by_a_short_cut(build, owner, name, monkeypatch):
@@ -382,6 +386,21 @@ def test_a_plan_by_a_short_cut(build, owner, name, monkeypatch):
         assert_allclose(found, values, rtol=1e-12, atol=1e-12)
         assert_allclose(q[policy, np.arange(mdp.n_states)], values, rtol=1e-12, atol=1e-12)
     assert calls
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_long_plan_has_the_very_stages_of_the_textbook(seed):
+    """Halves and whole numbers leave nothing to round, so even the many ties must fall alike."""
+    rng = np.random.default_rng(seed)
+    S, A = int(rng.integers(2, 400)), int(rng.choice([1, 2, 3, 9, 300]))
+    after, pay = rng.integers(S, size=(S, A, 2)), rng.integers(3, size=(S, A))
+    mdp = workloads.from_successors(after, 0.5, pay, rng.choice([0.5, 1]))
+    plan = dp.backward_induction(mdp, 23)
+    book = textbook.backward_induction_stages(mdp, np.zeros(S))
+    for found, chosen in zip(plan.history[1:], plan.policies, strict=True):
+        values, policy = next(book)
+        assert found.tolist() == values.tolist() and chosen.tolist() == policy.tolist()
+    assert plan.policy.dtype.kind == "i" and plan.policy.tolist() == policy.tolist()
 
 
 def test_rows_that_differ_only_in_a_tiny_chance_are_not_shared():
