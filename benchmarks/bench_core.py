@@ -10,12 +10,12 @@ import time
 from functools import partial
 from pathlib import Path
 
-import families
 import nbformat
 import numpy as np
 import peers
 import workloads
 from bench_solve import show
+from families import control
 
 import dpcourse as dp
 
@@ -102,9 +102,9 @@ def other_calls():
             dp.policy_iteration, dp.gridworld(100, 0.2, 0.9)
         ),
         "`policy_evaluation(exact=True)`, 12,000 sticky jumps": partial(
-            dp.policy_evaluation, families.sticky(12_000), np.zeros(12_000), exact=True
+            dp.policy_evaluation, control.sticky(12_000), np.zeros(12_000), exact=True
         ),
-        "`solve`, 50,000 sticky jumps": partial(dp.solve, families.sticky(50_000)),
+        "`solve`, 50,000 sticky jumps": partial(dp.solve, control.sticky(50_000)),
         "`asynchronous_value_iteration`, slippery 100²": partial(
             dp.asynchronous_value_iteration, dp.gridworld(100, 0.2, 0.99)
         ),

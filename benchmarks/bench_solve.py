@@ -12,9 +12,6 @@ import time
 from functools import partial
 from importlib.metadata import version
 
-import more_families_1
-import more_families_2
-import more_families_3
 import numpy as np
 import peers
 from families import TUNED
@@ -25,8 +22,7 @@ import dpcourse as dp
 
 TOL = 1e-6
 HORIZON = 100
-MORE = more_families_1.MORE | more_families_2.MORE | more_families_3.MORE
-TABLES = {"course": COURSE, "shapes": SHAPES, "tuned": TUNED | MORE, "fresh": FRESH, "plans": FRESH}
+TABLES = {"course": COURSE, "shapes": SHAPES, "tuned": TUNED, "fresh": FRESH, "plans": FRESH}
 
 
 def best_time(prepare, is_right, budget, limit=0.0):

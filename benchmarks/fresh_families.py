@@ -1,7 +1,8 @@
 """Textbook families of models kept apart from tuning, each in a small and a large size."""
 
 import numpy as np
-from families import corners, income_chain, sized
+from families import sized
+from families.discretising import corners, income_chain
 from scipy import sparse, stats
 from workloads import from_successors
 

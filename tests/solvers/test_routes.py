@@ -4,10 +4,10 @@ import signal
 import threading
 from functools import partial
 
-import families
 import numpy as np
 import pytest
 import workloads
+from families import control, economics, games, inventory, queues
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.sparse.linalg import splu, spsolve
@@ -66,23 +66,23 @@ def random_walk_back(n, gamma):
 
 
 ROUTES = {
-    "reduced model": (reduced_model, "solve", partial(families.savings, 130, 3)),
-    "reduced, deterministic": (reduced_model, "solve", partial(families.growth, 400)),
+    "reduced model": (reduced_model, "solve", partial(economics.savings, 130, 3)),
+    "reduced, deterministic": (reduced_model, "solve", partial(economics.growth, 400)),
     "reduced, unordered": (reduced_model, "solve", partial(random_walk_back, 400)),
     "ceilings": (
         action_elimination.Ceilings,
         "back_up",
         partial(workloads.random_sparse, 600, 40, 20),
     ),
-    "one backward pass": (backward_sweep, "add_product", partial(families.put_option, 70)),
+    "one backward pass": (backward_sweep, "add_product", partial(games.put_option, 70)),
     "outward sweeps": (outward_sweeps, "_improve", partial(workloads.floor, 40, 40)),
     "a leap": (leap, "_bold", partial(two_prizes, 600)),
-    "in-place sweeps": (iterative, "symmetric_sweep", partial(families.replacement, 3000)),
-    "reordered sweeps": (iterative, "successors_first", partial(families.sticky, 700, 1)),
-    "two-array sweeps": (iterative, "_two_sweeps", partial(families.job_search, 200)),
+    "in-place sweeps": (iterative, "symmetric_sweep", partial(inventory.replacement, 3000)),
+    "reordered sweeps": (iterative, "successors_first", partial(control.sticky, 700, 1)),
+    "two-array sweeps": (iterative, "_two_sweeps", partial(economics.job_search, 200)),
     "banded elimination": (gaussian, "_banded", partial(workloads.ring, 2000, smooth=True)),
     "jumps": (gaussian, "_jumps", partial(workloads.random_sparse, 3000, 3, 1)),
-    "sparse elimination": (gaussian, "_sparse", partial(families.tandem, 90)),
+    "sparse elimination": (gaussian, "_sparse", partial(queues.tandem, 90)),
 }
 
 
@@ -147,7 +147,7 @@ def test_a_model_in_stages_takes_one_sweep(seed):
 @pytest.mark.parametrize("seed", [19, 28, 31])
 def test_rough_values_do_not_lead_round_in_circles(seed):
     """Never replacing is worth so little that the error of its values hides all else."""
-    P, R = families.replacement(2000).to_arrays(sparse=True)
+    P, R = inventory.replacement(2000).to_arrays(sparse=True)
     noise = 0.3 * R.std() * np.random.default_rng(seed).normal(size=R.shape)
     mdp = dp.MDP.from_arrays(P, (R + noise - 100) / 100, 0.9999)
     result = dp.solve(mdp)
@@ -157,7 +157,7 @@ def test_rough_values_do_not_lead_round_in_circles(seed):
 
 def test_large_rewards_cost_no_digits(monkeypatch):
     calls = spy(monkeypatch, error_bound.Estimate, "__init__")
-    large, small = dp.solve(families.sticky(700, 2**14)), dp.solve(families.sticky(700, 1), 1e-11)
+    large, small = dp.solve(control.sticky(700, 2**14)), dp.solve(control.sticky(700, 1), 1e-11)
     assert "base" in calls[1] and large.error_bound <= 1e-6
     assert_allclose(large.values, 2**14 * small.values, rtol=0, atol=1e-6)
     assert_optimal(large.mdp, large)
@@ -166,7 +166,7 @@ def test_large_rewards_cost_no_digits(monkeypatch):
 @pytest.mark.parametrize("back", [0, 0.1])
 @pytest.mark.parametrize("gamma", [0.999, 1])
 def test_a_far_prize_takes_few_rounds(gamma, back):
-    result = dp.solve(families.stop_or_go(1000, gamma, back))
+    result = dp.solve(games.stop_or_go(1000, gamma, back))
     assert result.rounds < 15 and not result.policy.any()
     assert back or result.values[0] == pytest.approx(5000 * gamma**999)
 
@@ -332,14 +332,14 @@ def test_fill_stops_at_its_cap_even_where_the_estimate_is_wrong():
 
 
 def test_a_state_that_all_lead_to_causes_no_fill():
-    mdp = families.replacement(5000)
+    mdp = inventory.replacement(5000)
     chain = BellmanOperator.of(mdp).follow(dp.uniform_policy(mdp))
     assert gaussian._sparse(chain).__self__.nnz < 2 * chain.transitions.nnz
 
 
 def test_a_model_that_would_fill_in_is_never_factorised(monkeypatch):
     monkeypatch.setattr(gaussian.Plan, "run", lambda *_: pytest.fail("it was factorised"))
-    mdp = families.sticky(12_000)
+    mdp = control.sticky(12_000)
     values = dp.policy_evaluation(mdp, np.zeros(mdp.n_states), exact=True).values
     assert_allclose(plain_q(mdp, values)[0], values, rtol=1e-14)
     assert dp.solve(mdp).converged
@@ -366,12 +366,12 @@ def test_ctrl_c_is_heard_during_a_long_factorisation():
 @pytest.mark.parametrize(
     "build, owner, name",
     [
-        (partial(families.savings, 60), stages.SharedRows, "__matmul__"),
-        (partial(families.savings, 28), stages.SharedRows, "__matmul__"),
-        (partial(families.job_search, 100), stages.SharedRows, "__matmul__"),
-        (partial(families.growth, 950), stages, "_by_elimination"),
+        (partial(economics.savings, 60), stages.SharedRows, "__matmul__"),
+        (partial(economics.savings, 28), stages.SharedRows, "__matmul__"),
+        (partial(economics.job_search, 100), stages.SharedRows, "__matmul__"),
+        (partial(economics.growth, 950), stages, "_by_elimination"),
         (partial(dp.gridworld, 9), stages, "repeat"),
-        (partial(families.replacement, 300), stages, "_in_batches"),
+        (partial(inventory.replacement, 300), stages, "_in_batches"),
         (partial(dp.car_rental, 6), stages, "_in_batches"),
         (partial(workloads.random_dense, 30, 1, 0.9), stages, "_in_batches"),
     ],
