@@ -6,6 +6,7 @@ import workloads
 from families import control, games, inventory
 from numpy.testing import assert_allclose
 from route_tools import assert_optimal, plain_q, spy
+from scipy.sparse import csgraph
 
 import dpcourse as dp
 from dpcourse.solvers.exact import gaussian
@@ -127,3 +128,41 @@ def test_a_model_with_no_ending_is_refused_without_being_solved(monkeypatch, pay
     with pytest.raises(dp.NoFiniteAnswerError, match=fate):
         dp.solve(workloads.floor(40, 40, 1, exits=0, pay=pay))
     assert len(eliminations) <= 1 and not sweeps
+
+
+def test_a_free_wait_does_not_make_the_search_for_free_loops_go_state_by_state(monkeypatch):
+    """A fair coin doubles or loses a stake of 1, so the chance of reaching n is capital / n."""
+    n, searches = 400, spy(monkeypatch, csgraph, "connected_components")
+    s, rewards = np.arange(n + 1), np.zeros((n + 1, 2))
+    after = np.stack([np.c_[s - 1, s + 1], np.c_[s, s]], axis=1)
+    after[0], after[n], rewards[n - 1, 0] = 0, n, 0.5
+    result = dp.solve(workloads.from_successors(after, 0.5, rewards, 1))
+    assert_allclose(result.values, s % n / n, rtol=0, atol=1e-9)
+    assert len(searches) < 30
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_with_no_discount_a_free_wait_is_a_way_to_stop(seed, monkeypatch):
+    """Each step toward the prize costs 1, so one goes if it is near, and waits for ever if not."""
+    monkeypatch.setattr("dpcourse.solvers.fast.optimum", lambda *_: pytest.fail("it fell back"))
+    n, prize = 600, np.random.default_rng(seed).uniform(100, 500)
+    s, rewards = np.arange(n), np.zeros((n, 2))
+    rewards[1:, 0], rewards[1, 0] = -1, prize - 1
+    result = dp.solve(
+        workloads.from_successors(np.c_[(s - 1).clip(0), s][..., None], 1, rewards, 1)
+    )
+    assert_allclose(result.values[1:], np.maximum(prize - s[1:], 0), rtol=0, atol=1e-6)
+    assert (result.policy[1:] == (s[1:] > prize)).all()
+
+
+@pytest.mark.parametrize("gamma", [0.9999, 1])
+def test_the_shortest_way_through_a_large_town_takes_few_rounds(gamma):
+    """Every road costs something, so only one solution of the equation is 0 at the exit."""
+    n, rng = 120, np.random.default_rng(0)
+    floor = dp.gridworld(n, gamma=1)
+    after = (floor.transitions @ np.arange(n * n)).reshape(4, -1).T.astype(int)  # 0 is the exit
+    costs = rng.uniform(0.1, 1, after.shape) * ~floor.terminal[:, None]
+    result = dp.solve(workloads.from_successors(after[..., None], 1, -costs, gamma))
+    q = -costs + gamma * result.values[after]
+    assert_allclose(q.max(axis=1), result.values, rtol=0, atol=1e-6)
+    assert result.values[0] == 0 and result.rounds < 40

@@ -7,14 +7,18 @@ from scipy.sparse import csgraph
 from dpcourse.model.matrices import keep_rows, row_numbers
 
 
+def waits(transitions: sparse.csr_array) -> np.ndarray:
+    """(A, S) bool: the actions that lead back to their own state, and to no other."""
+    n, found = transitions.shape[1], np.diff(transitions.indptr) == 1
+    rows = np.flatnonzero(found)
+    found[rows] = transitions.indices[transitions.indptr[rows]] == rows % n
+    return found.reshape(-1, n)
+
+
 def sinks(transitions: sparse.csr_array) -> np.ndarray:
     """(S,) bool: the states from which no action leads to another state."""
-    n = transitions.shape[1]
-    lengths = np.diff(transitions.indptr).reshape(-1, n)
-    found = lengths.max(axis=0) <= 1
-    rows = np.flatnonzero((lengths == 1) & found)
-    found[rows[transitions.indices[transitions.indptr[rows]] != rows % n] % n] = False
-    return found
+    empty = np.diff(transitions.indptr).reshape(-1, transitions.shape[1]) == 0
+    return (empty | waits(transitions)).all(axis=0)
 
 
 def backward_graph(transitions: sparse.csr_array, targets: np.ndarray) -> sparse.csr_array:
@@ -103,7 +107,9 @@ def end_components(
 
     Returns their actions, (A, S) bool, and a number for each state that only its own set shares.
     """
-    n = usable.shape[1]
+    # A wait joins no states. Left in, it would let each search cut only one state off a chain.
+    n, waiting = usable.shape[1], usable & waits(transitions)
+    usable = usable & ~waiting
     while (usable := can_stay(transitions, usable)).any():
         edges = keep_rows(transitions, usable)
         rows = row_numbers(edges)
@@ -111,9 +117,9 @@ def end_components(
         _, label = csgraph.connected_components(graph, connection="strong")
         leaving = rows[label[rows % n] != label[edges.indices]]
         if len(leaving) == 0:
-            return usable, label
+            return usable | waiting, label
         usable.flat[leaving] = False
-    return usable, np.arange(n)
+    return waiting, np.arange(n)
 
 
 def dominators(transitions: sparse.csr_array, targets: np.ndarray) -> np.ndarray:

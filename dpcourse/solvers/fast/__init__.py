@@ -5,7 +5,6 @@ about a model's structure can cost time, but never correctness. Where no proof c
 iteration gives the answer or the refusal.
 """
 
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -40,7 +39,7 @@ def solve(mdp: MDP, tol: float = 1e-6) -> Result:
             optimise(last, evaluator)
             last.values, last.sweeps = before.values + last.values, before.sweeps + last.sweeps
         if mdp.gamma == 1 and not (first.small or np.isfinite(first.bound)):
-            return optimum(mdp, tol, partial(_discounted_policy, mdp, ticks, evaluator))
+            return optimum(mdp, tol, partial(_discounted_policy, mdp, first, evaluator))
     if not last.converged:
         return optimum(mdp, tol, (lambda: last.policy) if last.sweeps else None)
     result = Result(mdp, "solve", last.values, last.policy, bound=last.bound, sweeps=last.sweeps)
@@ -49,14 +48,14 @@ def solve(mdp: MDP, tol: float = 1e-6) -> Result:
     return result
 
 
-def _discounted_policy(mdp: MDP, ticks: Iterator[int], evaluator: Evaluator) -> np.ndarray:
+def _discounted_policy(mdp: MDP, first: Estimate, evaluator: Evaluator) -> np.ndarray:
     """A rough answer with a slight discount, which saves most of the exact rounds at gamma = 1."""
-    estimate = Estimate(mdp.with_gamma(1 - 1e-7), 1e3, ticks)  # so a step may lose 1e-4 of a unit
     paid = np.abs(mdp.rewards[mdp.allowed.T & (mdp.rewards != 0)])
-    unit = paid.mean() if len(paid) else 1
-    estimate.operator = replace(estimate.operator, rewards=mdp.rewards / unit)
-    optimise(estimate, evaluator)
-    return estimate.policy
+    rewards = mdp.rewards / (paid.mean() if len(paid) else 1)
+    rough = Estimate(mdp.with_gamma(1 - 1e-7), 1e3, first.ticks)  # a step may lose 1e-4
+    rough.operator, rough.ends = replace(first.operator, rewards=rewards, gamma=1 - 1e-7), True
+    optimise(rough, evaluator)
+    return rough.policy
 
 
 def _ties(mdp: MDP, values: np.ndarray, policy: np.ndarray, error: float) -> np.ndarray:

@@ -11,7 +11,7 @@ from dpcourse.model.factored import Factored
 from dpcourse.model.mdp import MDP
 from dpcourse.model.storage import EPSILON
 from dpcourse.solvers.exact.gaussian import SMALL
-from dpcourse.solvers.exact.graphs import sinks
+from dpcourse.solvers.exact.graphs import waits
 from dpcourse.solvers.stopping import allowed_error
 
 
@@ -34,7 +34,7 @@ class Estimate:
         self.ends = operator.gamma == 1 or mdp.can_end
         self.rounding = (64 if self.small else 4) * EPSILON
         if operator.gamma == 1:
-            operator = _sinks_as_endings(operator)
+            operator = _idling_as_ending(operator)
             self.cost, self.prize = _cost_and_prize(operator)
             self.over = self.cost <= 0 or not operator.ending.any()
             self.wanted = tol * min(self.cost, 1) / self.n
@@ -95,14 +95,15 @@ class Estimate:
         self.over = self.converged or lost_in_noise or not np.isfinite(size)
 
 
-def _sinks_as_endings(operator: BellmanOperator) -> BellmanOperator:
-    """A state that leads only to itself, and pays nothing, is how plain arrays write an ending."""
+def _idling_as_ending(operator: BellmanOperator) -> BellmanOperator:
+    """Waiting for free is as good as ending, and so is reaching a state with no other choice."""
     P, rewards = operator.transitions, operator.rewards
-    idle = ((rewards == 0) | (rewards == -np.inf)).all(axis=0) & (operator.ending == 0).any(axis=0)
-    if isinstance(P, Factored) or not idle.any():
+    if isinstance(P, Factored) or not (free := (rewards == 0) & (operator.ending == 0)).any():
         return operator
-    exits = idle & sinks(sparse.csr_array(P))
-    ending = operator.ending + (P @ exits).reshape(rewards.shape)
+    if not (idle := free & waits(sparse.csr_array(P))).any():
+        return operator
+    P, exits = sparse.diags_array(1.0 - idle.ravel()) @ P, (idle | np.isinf(rewards)).all(axis=0)
+    ending = operator.ending + idle + (P @ exits).reshape(rewards.shape)
     return BellmanOperator(rewards, ending, P @ sparse.diags_array(1.0 - exits), 1.0)
 
 

@@ -13,20 +13,22 @@ from dpcourse.solvers.fast.evaluation import Evaluator
 
 
 def leaps(estimate: Estimate, evaluator: Evaluator) -> Iterator[None]:
-    """Watch the rounds. If they stall, ask for exact values; if they still do, leap."""
-    moves = cache(partial(_intended_moves, as_sparse(estimate.operator.transitions)))
-    stalled, mark, patience, next_look = 0, np.inf, 5, 70.0 * estimate.operator.rewards.size
+    """Watch the rounds. If they go on for long, ask for exact values; if they stall, leap."""
+    operator, next_leap, next_look = estimate.operator, 0, 70.0 * estimate.operator.rewards.size
+    moves = cache(partial(_intended_moves, as_sparse(operator.transitions)))
+    stalled, low, peak = 0, 0.0, 0.0  # the rounds since the change last reached a clear new low
     while True:
-        stalled = stalled + 1 if estimate.change > 0.7 * mark else 0
-        mark = max(mark, estimate.change) if stalled else estimate.change
-        if stalled > patience and evaluator.eliminating and estimate.rounds > 8:
-            values, patience = estimate.values, 0
-            chain = estimate.operator.follow(_bold(moves(), values, estimate.back_up(values)))
-            bold = evaluator.by_algebra(estimate, chain, values, estimate.n)
-            estimate.back_up(np.fmax(estimate.values, bold))  # neither is above the optimum
-        elif stalled > 2 and not evaluator.eliminating and estimate.backups > next_look:
+        stalled = stalled + 1 if estimate.change > 0.7 * low else 0
+        if not stalled or estimate.change > peak:
+            low, peak = estimate.change, max(peak, estimate.change)
+        if not evaluator.eliminating and estimate.backups > next_look * (1 if stalled > 2 else 2):
             next_look = 1.3 * estimate.backups
             evaluator.insist(estimate)
+        elif stalled > (0 if next_leap else 6) and estimate.rounds >= next_leap:
+            values, next_leap = estimate.values, estimate.rounds + (1 if evaluator.exact else 4)
+            chain = operator.follow(_bold(moves(), values, estimate.back_up(values)))
+            bold = evaluator.by_algebra(estimate, chain, values, estimate.n)
+            estimate.back_up(np.fmax(estimate.values, bold))
         yield
 
 

@@ -18,7 +18,8 @@ def sweep_outward(estimate: Estimate) -> bool:
     P, (A, n) = as_sparse(operator.transitions), operator.rewards.shape
     best = operator.rewards.max(axis=0)
     sample = np.sort(best[:: 1 + n // 2000])
-    if np.count_nonzero(best > (sample[len(sample) // 2] + best.max()) / 2) > n / 40:
+    scattered = np.count_nonzero(best > (sample[len(sample) // 2] + best.max()) / 2) > n / 40
+    if scattered and not (estimate.ends and operator.gamma > NEARLY_ONE):  # then ending is the news
         return False
     known = graphs.sinks(P)
     start, sources = _first_news(operator, known, sample[len(sample) // 20])
