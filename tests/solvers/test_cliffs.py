@@ -9,7 +9,7 @@ from route_tools import assert_optimal, plain_q, spy
 from scipy.sparse import csgraph
 
 import dpcourse as dp
-from dpcourse.solvers.exact import gaussian
+from dpcourse.solvers.exact import gaussian, iteration
 from dpcourse.solvers.fast import (
     error_bound,
 )
@@ -166,3 +166,15 @@ def test_the_shortest_way_through_a_large_town_takes_few_rounds(gamma):
     q = -costs + gamma * result.values[after]
     assert_allclose(q.max(axis=1), result.values, rtol=0, atol=1e-6)
     assert result.values[0] == 0 and result.rounds < 40
+
+
+def test_values_that_underflow_do_not_keep_the_exact_rounds_going(monkeypatch):
+    """Far below the goal, a gambler's chance is too small for a float. Near it, bold play wins."""
+    n, p, s = 20_000, 0.45, np.arange(20_001)[:, None]
+    stakes = np.minimum([1, 2, 3, 4], np.minimum(s, n - s))
+    after, rewards = np.stack([s + stakes, s - stakes], 2), p * ((s + stakes == n) & (s < n))
+    evaluate, budget = iteration.evaluate, iter(range(300))  # it runs out, and so cannot hang
+    monkeypatch.setattr(iteration, "evaluate", lambda *a: (next(budget), evaluate(*a))[1])
+    result = dp.policy_iteration(workloads.from_successors(after, np.array([p, 1 - p]), rewards, 1))
+    losses = np.arange(1, 9)
+    assert_allclose(result.values[n - 4 * losses], (p / (1 - p)) ** losses, rtol=1e-9)

@@ -13,6 +13,8 @@ from dpcourse.model.progress import with_progress
 from dpcourse.solvers.exact import undiscounted
 from dpcourse.solvers.exact.linear import evaluate
 
+UNDERFLOW = 1e-300  # near the smallest float, a value has no digits left to compare
+
 
 class ExactSteps:
     """A policy here is each state's row, `action * S + state`, or else (S, A) probabilities.
@@ -42,7 +44,7 @@ class ExactSteps:
 
     def improve(self, values: np.ndarray, policy: np.ndarray) -> np.ndarray:
         """Switch where an action is better by more than rounding."""
-        error = TIE * np.abs(values) + self.evaluation.noise
+        error = TIE * np.abs(values) + self.evaluation.noise + UNDERFLOW
         self.gains, self.slack = self.operator.advantages(values), self.operator.slack(error)
         if policy.ndim == 2:
             return self._greedy(values) * self.n + np.arange(self.n)
