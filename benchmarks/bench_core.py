@@ -97,6 +97,12 @@ def other_calls():
         "`solve`, slippery 316² at gamma 1": partial(dp.solve, grid.with_gamma(1)),
         "`solve`, lake 200² at gamma 0.99": partial(dp.solve, lake),
         "`solve`, lake 200² at gamma 1": partial(dp.solve, lake.with_gamma(1)),
+        **{
+            f"`solve`, prizes in a corridor {length:,} × 8": partial(
+                dp.solve, workloads.corridor(length, 8, 0.9999)
+            )
+            for length in (1000, 10_000)
+        },
         "`policy_iteration`, car rental": partial(dp.policy_iteration, cars),
         "`policy_iteration`, slippery 100²": partial(
             dp.policy_iteration, dp.gridworld(100, 0.2, 0.9)

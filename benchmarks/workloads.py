@@ -71,6 +71,23 @@ def _largest_room(cells):
     return rooms == np.bincount(rooms[cells]).argmax()
 
 
+def corridor(length, width, gamma, seed=0):
+    """Prizes along a corridor, with a random kind of slip and a random numbering of the cells."""
+    rng = np.random.default_rng(seed)
+    n, (row, column) = length * width, np.divmod(np.arange(length * width), length)
+    steps = np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])[:, :, None]
+    meant = ((row + steps[:, 0]).clip(0, width - 1) * length).T
+    meant += (column + steps[:, 1]).clip(0, length - 1).T
+    slips = [np.roll(meant, turn, axis=1) for turn in (1, -1)]
+    if rng.random() < 0.5:
+        slips = [np.indices(meant.shape)[0], np.roll(meant, 2, axis=1)]
+    rewards, count = np.zeros((n, 4)), rng.choice([5, 50])
+    rewards[rng.integers(n, size=count)] = 50 * rng.random((count, 1))
+    order = [np.arange(n), np.argsort(column, kind="stable"), rng.permutation(n)][rng.integers(3)]
+    after = np.argsort(order)[np.stack([meant, *slips], axis=2)[order]]
+    return from_successors(after, np.array([0.8, 0.15, 0.05]), rewards[order], gamma)
+
+
 def ring(S, gamma, seed=0, smooth=False):
     """A lazy walk round a ring, which three actions tilt. It mixes very slowly."""
     successors = (np.arange(S)[:, None, None] + np.tile([-1, 0, 1], (3, 1))) % S

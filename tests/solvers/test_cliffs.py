@@ -69,25 +69,9 @@ def test_several_far_exits_take_few_rounds_with_no_discount(seed):
     assert result.values[-1] == 0 and result.rounds < 60
 
 
-def corridor(rng, length, width):
-    """Prizes along a corridor, with a random kind of slip and a random numbering of the cells."""
-    n, (row, column) = length * width, np.divmod(np.arange(length * width), length)
-    steps = np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])[:, :, None]
-    meant = ((row + steps[:, 0]).clip(0, width - 1) * length).T
-    meant += (column + steps[:, 1]).clip(0, length - 1).T
-    slips = [np.roll(meant, turn, axis=1) for turn in (1, -1)]
-    if rng.random() < 0.5:
-        slips = [np.indices(meant.shape)[0], np.roll(meant, 2, axis=1)]
-    rewards, count = np.zeros((n, 4)), rng.choice([5, 50])
-    rewards[rng.integers(n, size=count)] = 50 * rng.random((count, 1))
-    order = [np.arange(n), np.argsort(column, kind="stable"), rng.permutation(n)][rng.integers(3)]
-    after = np.argsort(order)[np.stack([meant, *slips], axis=2)[order]]
-    return workloads.from_successors(after, np.array([0.8, 0.15, 0.05]), rewards[order], 0.9995)
-
-
 @pytest.mark.parametrize("seed", range(8))
 def test_a_long_corridor_takes_far_fewer_rounds_than_it_has_steps(seed):
-    result = dp.solve(corridor(np.random.default_rng(seed), 3000, 2 + seed))
+    result = dp.solve(workloads.corridor(3000, 2 + seed, 0.9995, seed))
     assert_optimal(result.mdp, result)
     assert result.rounds < 70 and result.sweeps < 2000
 

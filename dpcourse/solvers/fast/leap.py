@@ -14,7 +14,7 @@ from dpcourse.solvers.fast.evaluation import Evaluator
 
 def leaps(estimate: Estimate, evaluator: Evaluator) -> Iterator[None]:
     """Watch the rounds. If they go on for long, ask for exact values; if they stall, leap."""
-    operator, next_leap, next_look = estimate.operator, 0, 70.0 * estimate.operator.rewards.size
+    operator, next_leap, next_look = estimate.operator, 0, 130.0 * estimate.operator.rewards.size
     moves = cache(partial(_intended_moves, as_sparse(operator.transitions)))
     stalled, low, peak = 0, 0.0, 0.0  # the rounds since the change last reached a clear new low
     while True:
@@ -24,7 +24,7 @@ def leaps(estimate: Estimate, evaluator: Evaluator) -> Iterator[None]:
         if not evaluator.eliminating and estimate.backups > next_look * (1 if stalled > 2 else 2):
             next_look = 1.3 * estimate.backups
             evaluator.insist(estimate)
-        elif stalled > (0 if next_leap else 6) and estimate.rounds >= next_leap:
+        elif stalled > (0 if next_leap else 8) and estimate.rounds >= next_leap:
             values, next_leap = estimate.values, estimate.rounds + (1 if evaluator.exact else 4)
             chain = operator.follow(_bold(moves(), values, estimate.back_up(values)))
             bold = evaluator.by_algebra(estimate, chain, values, estimate.n)
