@@ -1,230 +1,207 @@
-"""Textbook families of models kept apart from tuning, each in a small and a large size."""
+"""Textbook families that `solve` was never tuned on. Whoever tunes on one must replace the set."""
+
+from itertools import combinations_with_replacement
 
 import numpy as np
 from families import sized
-from families.discretising import corners, income_chain
-from scipy import sparse, stats
+from families.discretising import bell, corners, income_chain
+from scipy import stats
 from workloads import from_successors
 
-import dpcourse as dp
+
+def lost_sales(n, gamma=0.995):
+    """Order goods that take three weeks to come, for customers who will not wait."""
+    shape = (3 * n, n, n)
+    stock, soon, later, order = np.indices((*shape, n)).reshape(4, -1, n, 1)
+    demand = np.arange(n)
+    chances = stats.binom.pmf(demand, n - 1, 0.5)
+    left = (stock - demand).clip(0)
+    after = np.ravel_multi_index((left + soon, later, order), shape, mode="clip")
+    return from_successors(after, chances, -(left + 9 * (demand - stock).clip(0)) @ chances, gamma)
 
 
-def dual_sourcing(n, gamma=0.99):
-    """Buy from a cheap supplier who takes three weeks, or a dear one who delivers at once."""
-    stock, near, far = (x.reshape(-1, 1) for x in np.indices((n, 8, 8)))
-    slow, fast = np.repeat(np.arange(8), 3), np.tile([0, 2, 4], 8)
-    demand = np.arange(7)
-    chances = stats.binom.pmf(demand, 6, 0.6)
-    left = (stock + fast)[..., None] - demand
-    net = left - n // 4
-    cost = 10 * slow + 14 * fast + np.maximum(0.3 * net, -6 * net) @ chances
-    after = (left + near[..., None]).clip(0, n - 1) * 64 + (far * 8 + slow)[..., None]
-    return from_successors(after, chances, -cost, gamma)
+def rationing(n, gamma=0.9995):
+    """Make a product in four stages, and keep the last few back for the better customers."""
+    shape = (n, n, 4)
+    stock, owed, stage, make, serve = np.indices((*shape, 2, 3)).reshape(5, -1, 6)
+    sell, fill = (serve == 1) & (stock > 0), (serve == 2) & (stock > 0) & (owed > 0)
+    stock, owed = stock - fill, owed - fill
+    events = [(stock - 1, owed, stage), (stock - sell, owed + ~sell, stage)]
+    events.append((stock + make * (stage == 3), owed, (stage + make) % 4))
+    after = np.stack([np.ravel_multi_index(e, shape, mode="clip") for e in events], axis=2)
+    costs = 0.01 * stock + 0.03 * owed + 0.08 * 20 * (stock == 0) + 0.1 * 5 * (owed == n - 1)
+    return from_successors(after, [0.08, 0.1, 0.82], -costs, gamma)
 
 
-def workforce(n, gamma=0.99):
-    """Hire, fire or pay overtime to meet a seasonal demand from stock, month after month."""
-    month, crew, stock = (x.reshape(-1, 1) for x in np.indices((12, 15, n)))
-    hired, overtime = np.repeat([-1, 0, 1], 2), np.tile([0, 1], 3)
-    staff = crew + hired
-    made = 2 * staff + overtime * (staff // 2)
-    usual = np.rint(14 + 8 * np.sin(np.pi * month / 6)).astype(int)
-    chances = stats.binom.pmf(np.arange(5), 4, 0.5)
-    left = (stock + made - usual)[..., None] - np.arange(-4, 5, 2)
-    cost = 10 * staff + 8 * (made - 2 * staff) + 25 * (hired > 0) + 40 * (hired < 0)
-    cost = cost + np.maximum(0.4 * left, -20 * left) @ chances
-    after = (((month + 1) % 12 * 15 + staff) * n)[..., None] + left.clip(0, n - 1)
-    return from_successors(after, chances, -cost, gamma, (staff >= 0) & (staff < 15))
+def trunk_reservation(n, gamma=0.9999):
+    """Admit or refuse calls of three widths and fees to a link with n channels."""
+    width, fee, ending = np.array([1, 2, 4]), np.array([1, 5, 24]), np.array([1, 0.7, 0.5])
+    grid = np.indices(n // width + 1).reshape(3, -1).T
+    fits = grid @ width <= n
+    calls, number = grid[fits][:, None], np.cumsum(fits) - 1
+    admit = np.indices((2, 2, 2)).reshape(3, -1).T * ((calls @ width)[..., None] + width <= n)
+    arrive, leave = np.broadcast_arrays(0.2 * admit * ending / width, 0.5 * calls * ending / n)
+    chances = np.concatenate([arrive, leave], axis=2)
+    chances = np.dstack([chances, 1 - chances.sum(axis=2)])
+    moved = calls + np.r_[np.eye(3, dtype=int), -np.eye(3, dtype=int), [[0, 0, 0]]]
+    after = number[np.ravel_multi_index(moved.transpose(2, 0, 1), n // width + 1, mode="clip")]
+    return from_successors(np.repeat(after[:, None], 8, axis=1), chances, arrive @ fee, gamma)
 
 
-def impatient_callers(n, gamma=0.998):
-    """Choose which of three kinds of caller to answer, while those on the line may hang up."""
-    lines = np.indices((n, n, n)).reshape(3, -1).T
-    arrive, serve, leave = np.array([[1.0, 0.8, 0.6], [3.0, 2.5, 2.0], [0.02, 0.05, 0.1]])
-    here, step = np.arange(n**3)[:, None], np.array([n * n, n, 1])
-    clock = arrive.sum() + serve.max() + n * leave.sum()
-    after = np.c_[here + step * (lines < n - 1), here - step * (lines > 0), here].ravel()
-    matrices = []
-    for answered in np.eye(3):
-        rates = np.c_[np.tile(arrive, (n**3, 1)), leave * lines + serve * answered]
-        chances = np.c_[rates, clock - rates.sum(axis=1)].ravel() / clock
-        matrices.append(sparse.csr_array((chances, (here.repeat(7), after)), (n**3, n**3)))
-    cost = lines @ ([1.0, 1.5, 1.2] + leave * [10, 8, 15]) / clock
-    return dp.MDP.from_arrays(matrices, -cost, gamma)
+def dispatcher(n, gamma=0.998):
+    """Send each arriving job to one of three unequal queues, or pay to turn it away."""
+    queues = np.indices((n, n, n)).reshape(3, -1).T
+    here, stride = np.arange(n**3)[:, None], np.array([n * n, n, 1])
+    allowed = np.c_[queues < n - 1, np.ones(n**3, bool)]
+    served = here - stride * (queues > 0)
+    after = np.dstack([here + allowed * np.r_[stride, 0], np.repeat(served[:, None], 4, axis=1)])
+    costs = queues.sum(axis=1, keepdims=True) + 0.47 * np.array([0, 0, 0, 10 * n])
+    return from_successors(after, [0.47, 0.27, 0.17, 0.09], -costs, gamma, allowed)
 
 
-def fading_channel(n, gamma=0.995):
-    """Send packets from a buffer over a fading radio link, trading power against delay."""
-    gain = np.geomspace(0.1, 6, 10)
-    queue, link = (x.reshape(-1, 1) for x in np.indices((n, 10)))
-    sent, arrivals, fade = np.arange(7), np.repeat([0, 2, 4, 6], 3), np.tile([-1, 0, 1], 4)
-    chances = np.outer([0.4, 0.3, 0.2, 0.1], [0.15, 0.7, 0.15]).ravel()
-    filled = (queue - sent)[..., None] + arrivals
-    after = filled.clip(0, n - 1) * 10 + (link[..., None] + fade).clip(0, 9)
-    dropped = (filled - n + 1).clip(0) @ chances
-    cost = (2.0**sent - 1) / gain[link] + 0.1 * queue + 50 * dropped
-    return from_successors(after, chances, -cost, gamma, sent <= queue)
+def menu_costs(n, gamma=0.997):
+    """Let inflation wear down a shop's price as its costs wander, or pay to post a new one."""
+    shocks, moves = income_chain(15, 0.95)
+    price, cost, action = np.ogrid[:n, :15, :42]
+    place = np.where(action == 41, price, action * (n - 1) / 40)
+    real = np.exp(0.6 * place / (n - 1) - 0.3)
+    profit = real**-4 * (real - 0.75 * np.exp(0.07 * shocks[cost])) - 0.01 * (action < 41)
+    index, weight = corners((place - 0.003 * (n - 1) / 0.6, n))
+    moves = np.where(moves > 1e-3, moves, 0)
+    chances = weight[..., None] * (moves / moves.sum(axis=1, keepdims=True))[:, None, None]
+    after = np.broadcast_to(index[..., None] * 15 + np.arange(15), chances.shape)
+    shape = (15 * n, 42, 30)
+    return from_successors(
+        after.reshape(shape), chances.reshape(shape), profit.reshape(-1, 42), gamma
+    )
 
 
-def human_capital(n, gamma=0.96):
-    """Split the year between earning and study, and save, while skill slowly goes stale."""
-    wealth, skill = (x.reshape(-1, 1) for x in np.mgrid[0 : 10 : n * 1j, 0.5 : 4 : n * 1j])
-    study, saved = np.repeat([0, 0.1, 0.25, 0.5], 7), np.tile(np.linspace(-0.6, 0.6, 7), 4)
-    eaten = 0.03 * wealth + (1 - study) * skill - saved
-    learned, kept = 0.95 * skill + 0.2 * (study * skill) ** 0.6, wealth + saved
-    after, chances = corners((kept / 10 * (n - 1), n), ((learned - 0.5) / 3.5 * (n - 1), n))
-    allowed = (eaten > 0) & (kept > -1e-9) & (kept < 10 + 1e-9)
-    return from_successors(after, chances, np.log(eaten.clip(1e-9)), gamma, allowed)
+def lumpy_investment(n, gamma=0.95):
+    """Choose next year's capital, when any change disrupts the firm and used plant sells cheap."""
+    shocks, moves = income_chain(7, 0.85)
+    now, luck, then = np.indices((n, 7, n)).reshape(3, -1, n)
+    capital, idle = np.geomspace(3, 300, n), max(1, round(0.07 * (n - 1) / np.log(100)))
+    worn = capital[now] * (capital[0] / capital[1]) ** idle
+    bought = np.where(then == now - idle, 0, capital[then] - worn)
+    output = np.exp(0.3 * shocks[luck]) * capital[now] ** 0.6 * np.where(bought == 0, 1, 0.9)
+    costs = np.maximum(bought, 0.9 * bought) + 0.05 * bought**2 / capital[now]
+    return from_successors(then[..., None] * 7 + np.arange(7), moves[luck], output - costs, gamma)
 
 
-def sovereign_debt(n, gamma=0.953):
-    """Roll a country's debt over at a rising rate, or default and be shut out for a while."""
-    debt, (shock, P) = np.linspace(0, 0.8, n), income_chain(5, 0.8)
-    output, price = np.exp(0.04 * shock), 1 / (1.017 + 0.1 * debt**2)
-    eaten = np.zeros((n + 1, 5, n + 1))
-    eaten[:n, :, :n] = output[:, None] - debt[:, None, None] + price * debt
-    eaten[..., n] = 0.92 * output
-    after = np.c_[np.arange(5 * n + 5).reshape(-1, 5), np.tile(range(5), (n + 1, 1))]
-    chances = np.zeros((5, n + 1, 10))
-    chances[:, :n, :5], chances[:, n] = P[:, None], np.c_[0.8 * P, 0.2 * P]
-    chances, eaten = np.tile(chances, (n + 1, 1, 1)), eaten.reshape(-1, n + 1)
-    after = np.broadcast_to(after, chances.shape)
-    return from_successors(after, chances, -1 / eaten.clip(1e-9), gamma, eaten > 0)
+def chow_robbins(n, gamma=0.9999):
+    """Toss a coin up to n times, and stop when you like for the share of heads so far."""
+    tosses, heads = np.tril_indices(n + 1)
+    end = len(tosses)
+    after = np.full((end + 1, 2, 2), end)
+    going = np.flatnonzero(tosses < n)
+    after[going, 0] = (going + tosses[going] + 1)[:, None] + np.arange(2)
+    rewards = np.zeros((end + 1, 2))
+    rewards[:end, 1] = heads / np.maximum(tosses, 1)
+    return from_successors(after, 0.5, rewards, gamma)
 
 
-def wald(n, gamma=0.9999):
-    """Pay for one more noisy reading, or stop and say which of two hypotheses is true."""
-    belief, seen = np.linspace(0, 1, n)[:, None], np.arange(11)
-    first, second = stats.binom.pmf(seen, 10, 0.53), stats.binom.pmf(seen, 10, 0.47)
-    likely = belief * first + (1 - belief) * second
-    near, weight = corners((belief * first / likely * (n - 1), n))
-    after, chances = np.full((n + 1, 3, 22), n), np.zeros((n + 1, 3, 22))
-    chances[..., 0] = 1
-    after[:n, 0], chances[:n, 0] = near.reshape(n, 22), (likely[..., None] * weight).reshape(n, 22)
-    cost = np.r_[np.c_[np.full(n, 0.2), 100 * (1 - belief), 100 * belief], [[0, 0, 0]]]
-    return from_successors(after, chances, -cost, gamma)
+def inspection(n, gamma=0.99):
+    """Run, inspect or replace a pump whose wear shows only when someone looks, or it fails."""
+    seen, since = np.divmod(np.arange(n * n), n)
+    wear = seen[:, None] + np.arange(n)
+    belief = stats.binom.pmf(np.arange(n), since[:, None], 0.15)
+    belief = np.where(belief > 1e-9, belief, 0)
+    belief /= belief.sum(axis=1, keepdims=True)
+    failure = 0.5 * (belief * (wear / n * 3).clip(0, 1) ** 4).sum(axis=1)
+    after, chances = np.zeros((n * n, 3, n), int), np.zeros((n * n, 3, n))
+    after[:, 0, 0], chances[:, 0, :2] = seen * n + since + 1, np.c_[1 - failure, failure]
+    after[:, 1], chances[:, 1], chances[:, 2, 0] = wear.clip(0, n - 1) * n, belief, 1
+    rewards = np.c_[5 - 100 * failure, np.full((n * n, 2), [-1, -20])]
+    allowed = np.c_[since < n - 1, since > 0, np.ones(n * n, bool)]
+    return from_successors(after * allowed[..., None], chances, rewards, gamma, allowed)
 
 
-def dairy_cow(n, gamma=0.9):
-    """Keep a cow of known age and yield for another lactation, or replace her with a heifer."""
-    age, grade, market = (x.reshape(-1, 1) for x in np.indices((10, n, 5)))
-    drift, move = np.repeat(np.arange(-2, 3), 3) * max(n // 20, 1), np.tile([-1, 0, 1], 5)
-    chances = np.outer([0.1, 0.2, 0.4, 0.2, 0.1], [0.2, 0.6, 0.2]).ravel()
-    price = (market + move).clip(0, 4)
-    keep = ((age + 1) * n + (grade + drift).clip(0, n - 1)) * 5 + price
-    heifer = (n // 2 + 3 * drift).clip(0, n - 1) * 5 + price
-    milk = (0.7 + 0.6 * grade / (n - 1)) * (7 + 0.9 * age - 0.12 * age**2)
-    profit = (120 + 15 * market) * milk - 600 - 20 * age
-    rewards, allowed = np.c_[profit, profit - 500], np.c_[age < 9, age >= 0]
-    return from_successors(np.stack([keep, heifer], axis=1), chances, rewards, gamma, allowed)
+def nim(n, gamma=0.9):
+    """Take one to three counters from one of three heaps, and the last before a random rival."""
+    heaps = np.indices((n, n, n)).reshape(3, -1).T
+    heap, take = np.repeat(np.arange(3), 3), np.tile([1, 2, 3], 3)
+    legal = heaps[:, heap] >= take
+    moved = np.arange(n**3)[:, None] - legal * take * n ** (2 - heap)
+    rewards = 1.0 * (legal & (moved == 0))
+    legal[0, 0] = True
+    chances = (legal / legal.sum(axis=1, keepdims=True))[moved]
+    rewards -= (moved > 0) * (chances * (moved[moved] == 0)).sum(axis=2)
+    return from_successors(moved[moved], chances, rewards, gamma, legal)
 
 
-def tetris(height, gamma=0.99):
-    """Drop pieces of three cells in a well four wide, for a point a line, until it overflows."""
-    pieces = [[(7,), (1, 1, 1)], [(3, 1), (3, 2), (1, 3), (2, 3)]]
-    drops = [
-        [
-            sum(row << 4 * k + shift for k, row in enumerate(shape))
-            for shape in shapes
-            for shift in range(5 - max(shape).bit_length())
-        ]
-        for shapes in pieces
-    ]
-    boards = np.arange(16**height)
-    boards = boards[np.all([boards >> 4 * k & 15 != 15 for k in range(height)], axis=0)]
-    rows = [boards >> 4 * k & 15 for k in range(height)]
-    boards = boards[np.all([(rows[k] > 0) | (rows[k + 1] == 0) for k in range(height - 1)], axis=0)]
-    end = 2 * len(boards)
-    after, rewards = np.full((end + 1, 12, 2), end), np.zeros((end + 1, 12))
-    allowed = np.zeros((end + 1, 12), bool)
-    allowed[end, 0] = True
-    for piece, masks in enumerate(drops):
-        for a, mask in enumerate(masks):
-            rest = np.max([(boards & mask << 4 * k > 0) * (k + 1) for k in range(height)], axis=0)
-            well, lines = boards | mask << 4 * rest, 0
-            for k in reversed(range(height + 3)):
-                full = well >> 4 * k & 15 == 15
-                well = np.where(full, well >> 4 * k + 4 << 4 * k | well % 16**k, well)
-                lines = lines + full
-            onward = 2 * np.searchsorted(boards, well)[:, None] + [0, 1]
-            after[piece:end:2, a] = np.where(well[:, None] < 16**height, onward, end)
-            rewards[piece:end:2, a], allowed[piece:end:2, a] = lines, True
-    return from_successors(after, 0.5, rewards, gamma, allowed)
+def bearing_off(n, gamma=0.999):
+    """Bear n backgammon checkers off the home board in the fewest throws of one die."""
+    places = np.array(list(combinations_with_replacement(range(7), n)))
+    worth = np.r_[0, (n + 1) ** np.arange(6)]
+    places = places[np.argsort(worth[places].sum(axis=1))]
+    codes, top = worth[places].sum(axis=1), places[:, -1]
+    board, die, point = np.indices((len(places), 6, 6)).reshape(3, -1, 6)
+    held = (places[..., None] == np.arange(1, 7)).any(axis=1)[board, point]
+    legal = held & ((point >= die) | (point + 1 == top[board]))
+    moved = codes[board] + legal * (worth[(point - die).clip(0)] - worth[point + 1])
+    after = np.searchsorted(codes, moved)[..., None] * 6 + np.arange(6)
+    after[:6] = np.arange(6)[:, None, None]
+    return from_successors(after, 1 / 6, -1.0 * (board > 0), gamma, legal | (board == 0))
 
 
-def snakes_and_ladders(n, gamma=0.9999):
-    """Pick a die of two, four or six sides each turn, to get past the snakes in few turns."""
-    rng = np.random.default_rng(1)
-    starts = rng.choice(np.arange(1, n), n // 6, replace=False)
-    ends = (starts + rng.integers(5, 40, n // 6) * rng.choice([-1, 1], n // 6)).clip(0, n - 1)
-    jump = dict(zip(starts.tolist(), ends.tolist(), strict=True))
-
-    def roll(square, sides):
-        landed = [min(jump.get(square + k, square + k), n) for k in range(1, sides + 1)]
-        return [(1 / sides, there, -1, there == n) for there in landed]
-
-    table = {
-        square: {f"d{sides}": roll(square, sides) for sides in (2, 4, 6)} for square in range(n)
-    }
-    return dp.MDP.from_table({**table, n: {}}, gamma, start=0)
-
-
-def salesman(n, gamma=0.999):
-    """Call on n customers, who may be out and need another call, and then drive home."""
-    rng = np.random.default_rng(2)
-    places, home = rng.random((n + 1, 2)), rng.uniform(0.6, 0.95, n)
-    miles = 10 * np.linalg.norm(places[:, None] - places, axis=-1)
-    served, at = (x.reshape(-1, 1) for x in np.indices((2**n, n + 1)))
-    to, bit = np.arange(n + 1), np.r_[2 ** np.arange(n), 0]
-    after = np.stack([served | bit, served | 0 * bit], axis=-1) * (n + 1) + to[:, None]
-    chances = np.c_[np.r_[home, 1], np.r_[1 - home, 0]]
-    allowed = np.where(to < n, served & bit == 0, served == 2**n - 1)
-    cost = miles[at, to] + 0.5 * (to < n)
-    return from_successors(after, chances, -cost, gamma, allowed)
+def trucker(n, gamma=0.98):
+    """Haul one of the loads on offer in this town today, wait, or drive empty to a town nearby."""
+    rng = np.random.default_rng(0)
+    towns, trade = rng.random((n, 2)) @ [2000, 1200j], rng.beta(1, 2, n)
+    miles = np.abs(towns[:, None] - towns)
+    lanes = rng.choice(n, (n, 1, 4), p=trade / trade.sum())
+    goal = np.dstack([lanes, np.argsort(miles)[:, None, :6]]).repeat(16, axis=1).reshape(-1, 10)
+    offers = np.arange(16)[:, None] >> np.arange(4) & 1
+    boards = np.where(offers, trade[:, None, None], 1 - trade[:, None, None]).prod(axis=2)
+    town = np.repeat(np.arange(n), 16)
+    rate = np.c_[rng.uniform(0.2, 1.2, (n, 4)), np.full((n, 6), -1.0)][town]
+    allowed = np.c_[np.tile(offers, (n, 1)) > 0, np.ones((16 * n, 6), bool)]
+    after = goal[..., None] * 16 + np.arange(16)
+    return from_successors(after, boards[goal], rate * miles[town[:, None], goal], gamma, allowed)
 
 
-def collision_avoidance(n, gamma=0.99):
-    """Advise a pilot to climb, descend or carry on, in the seconds before another plane passes."""
-    seconds, height, rate, advice = (x.reshape(-1, 1) for x in np.indices((20, n, 5, 3)))
-    told, feet = np.arange(3), np.linspace(-300, 300, n)[height]
-    climb = (rate[..., None] + np.array([0, 1, -1])[:, None] + [-1, 0, 1]).clip(0, 4)
-    near, weight = corners(((feet[..., None] + 10 * (climb - 2) + 300) / 600 * (n - 1), n))
-    after = (((seconds[..., None, None] - 1) * n + near) * 5 + climb[..., None]) * 3
-    after = (after + told[:, None, None]).reshape(-1, 3, 6)
-    chances = (weight * np.array([0.15, 0.7, 0.15])[:, None]).reshape(-1, 3, 6)
-    cost = 0.01 * (told > 0) + 0.02 * (told + advice == 3)
-    passed = seconds[:, 0] == 0
-    after[passed], cost[passed] = len(after), abs(feet[passed]) < 100
-    after = np.r_[after, np.full((1, 3, 6), len(after))]
-    return from_successors(after, np.r_[chances, chances[:1]], -np.r_[cost, [[0, 0, 0]]], gamma)
+def pendulum(n, gamma=0.99):
+    """Swing a pendulum up and hold it there, with a motor too weak to lift it straight."""
+    i, j, push = np.indices((n, n, 5)).reshape(3, -1, 5)
+    angle, speed, torque = 2 * np.pi * (i - n // 2) / n, 16 * j / (n - 1) - 8, push - 2
+    faster = (speed + 0.05 * (15 * np.sin(angle) + 3 * torque)).clip(-8, 8)
+    turned = (i + 0.05 * faster * n / (2 * np.pi)) % n
+    after, chances = corners((turned, n + 1), ((faster + 8) / 16 * (n - 1), n))
+    costs = angle**2 + 0.1 * speed**2 + 0.001 * torque**2
+    return from_successors(after % (n * n), chances, -costs, gamma)
 
 
-def thermostat(n, gamma=0.997):
-    """Heat a room through the day, under changing weather and a tariff with an evening peak."""
-    hour, weather, room = (x.reshape(-1, 1) for x in np.indices((24, 7, n)))
-    inside, power = np.linspace(8, 28, n)[room], np.arange(4)
-    outside = 2 * weather - 3 - 4 * np.cos(np.pi * (hour - 3) / 12)
-    near, weight = corners(((inside + 0.1 * (outside - inside) + power - 8) / 20 * (n - 1), n))
-    sky = ((hour + 1) % 24 * 7 + (weather + [-1, 0, 1]).clip(0, 6)) * n
-    after = (sky[:, None, :, None] + near[:, :, None]).reshape(-1, 4, 6)
-    chances = (np.array([0.05, 0.9, 0.05])[:, None] * weight[:, :, None]).reshape(-1, 4, 6)
-    tariff = np.select([hour < 7, (hour >= 17) & (hour < 21)], [0.1, 0.45], 0.25)
-    cost = tariff * power + 0.1 * (inside - 21) ** 2 * ((hour >= 7) & (hour < 23))
-    return from_successors(after, chances, -cost, gamma)
+def moon_landing(n, gamma=0.995):
+    """Set a lander down softly on little fuel, with an engine whose thrust is unsteady."""
+    shape, end = (2 * n, n, n), 2 * n**3
+    i, j, k, throttle = np.indices((*shape, 4)).reshape(4, -1, 4, 1)
+    height, speed, burn = 100 * i / (2 * n - 1), 25 * j / (n - 1) - 20, throttle * (k > 0)
+    shocks, odds = bell(2)
+    faster = speed - 1.6 + 1.5 * burn * (1 + 0.15 * shocks)
+    lower = height + (speed + faster) / 2
+    fuel = np.broadcast_to(k - burn * (n - 1) / 30, lower.shape)
+    places = (lower / 100 * (2 * n - 1), (faster + 20) / 25 * (n - 1), fuel)
+    index, weight = corners(*zip(places, shape, strict=True))
+    after = np.where(lower[..., None] <= 0, end, index).reshape(end, 4, 16)
+    chances = (weight * odds[:, None]).reshape(end, 4, 16)
+    rewards = ((lower <= 0) * (100 - 2 * faster**2).clip(-100) - burn) @ odds
+    after = np.r_[after, np.full((1, 4, 16), end)]
+    chances = np.r_[chances, np.full((1, 4, 16), 1 / 16)]
+    return from_successors(after, chances, np.r_[rewards, np.zeros((1, 4))], gamma)
 
 
 FRESH = sized(
-    ("Dual sourcing", dual_sourcing, 32, 320),
-    ("Workforce", workforce, 15, 200),
-    ("Impatient callers", impatient_callers, 10, 36),
-    ("Fading channel", fading_channel, 80, 3000),
-    ("Human capital", human_capital, 30, 170),
-    ("Sovereign debt", sovereign_debt, 60, 400),
-    ("Wald's test", wald, 500, 40_000),
-    ("Dairy cow", dairy_cow, 20, 800),
-    ("Tetris", tetris, 2, 4),
-    ("Snakes and ladders", snakes_and_ladders, 100, 25_000),
-    ("Salesman", salesman, 7, 12),
-    ("Collision avoidance", collision_avoidance, 9, 201),
-    ("Thermostat", thermostat, 17, 300),
+    ("Lost sales with a lead time", lost_sales, 7, 19),
+    ("Stock rationing", rationing, 15, 110),
+    ("Trunk reservation", trunk_reservation, 30, 130),
+    ("Dispatching to three queues", dispatcher, 10, 40),
+    ("Menu costs", menu_costs, 41, 1401),
+    ("Lumpy investment", lumpy_investment, 66, 330),
+    ("Chow and Robbins's coin", chow_robbins, 50, 350),
+    ("Inspection and replacement", inspection, 25, 200),
+    ("Nim", nim, 8, 36),
+    ("Bearing off", bearing_off, 4, 10),
+    ("Nomadic trucker", trucker, 50, 2000),
+    ("Pendulum", pendulum, 41, 241),
+    ("Moon landing", moon_landing, 11, 30),
 )
