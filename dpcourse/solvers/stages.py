@@ -23,11 +23,13 @@ Stage = tuple[np.ndarray, np.ndarray]  # the values, and a policy
 
 def quick_stages(mdp: MDP, values: np.ndarray, horizon: int) -> Iterator[Stage]:
     """The textbook's stages, or a short cut to the same ones."""
-    shared, operator = _with_shared_rows(mdp) if horizon > 15 else mdp, BellmanOperator.of(mdp)
+    long = horizon > 15  # enough stages to repay some preparation
+    shared, operator = _with_shared_rows(mdp) if long else mdp, BellmanOperator.of(mdp)
+    by_action = shared.rewards.flags.c_contiguous  # sharing may have stored them state by state
     stages = backward_induction_stages(shared, values)
     if shared is mdp and mdp.n_actions > 100 and Ceilings.pay(operator):
         stages = _by_elimination(Ceilings(operator, mdp.can_end), values)
-    elif horizon > 15 and mdp.rewards.size < BATCH / 2 and shared.rewards.flags.c_contiguous:
+    elif long and by_action and mdp.rewards.size < BATCH / 2:
         stages = _in_batches(shared, values)
     for k, stage in enumerate(stages):
         if k % 8 == 7 and np.array_equal(stage[0], values):  # all later stages will be this one

@@ -10,9 +10,7 @@ from scipy.sparse import csgraph
 
 import dpcourse as dp
 from dpcourse.solvers.exact import gaussian, iteration
-from dpcourse.solvers.fast import (
-    error_bound,
-)
+from dpcourse.solvers.fast import error_bound
 
 
 @pytest.mark.parametrize("seed", [19, 28, 31])
@@ -87,9 +85,8 @@ def test_a_gamma_near_one_takes_about_the_sweeps_of_gamma_one(gamma):
 @pytest.mark.parametrize("seed", range(3))
 def test_rounding_does_not_keep_the_rounds_going_where_nearly_all_actions_are_tied(seed):
     """Each step pays 1 until the exit, so any policy that keeps away earns 1 / (1 - gamma)."""
-    floor = workloads.floor(30, 100, 0.9999, seed=seed)
-    by_state = np.arange(floor.rewards.size).reshape(floor.rewards.shape).T.ravel()
-    result = dp.solve(dp.MDP.from_arrays(floor.transitions[by_state], -floor.rewards.T, 0.9999))
+    P, R = workloads.floor(30, 100, 0.9999, seed=seed).to_arrays(sparse=True)
+    result = dp.solve(dp.MDP.from_arrays(P, -R, 0.9999))
     assert np.median(result.values) == pytest.approx(10_000, abs=1e-6)
     assert result.error_bound <= 1e-6 and 0 < result.sweeps < 10_000 and result.rounds < 100
 

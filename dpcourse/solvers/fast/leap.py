@@ -21,6 +21,7 @@ def leaps(estimate: Estimate, evaluator: Evaluator) -> Iterator[None]:
         stalled = stalled + 1 if estimate.change > 0.7 * low else 0
         if not stalled or estimate.change > peak:
             low, peak = estimate.change, max(peak, estimate.change)
+        # A look at elimination, or a first leap, costs about ten rough rounds. So both wait.
         if not evaluator.eliminating and estimate.backups > next_look * (1 if stalled > 2 else 2):
             next_look = 1.3 * estimate.backups
             evaluator.insist(estimate)
@@ -28,6 +29,7 @@ def leaps(estimate: Estimate, evaluator: Evaluator) -> Iterator[None]:
             values, next_leap = estimate.values, estimate.rounds + (1 if evaluator.exact else 4)
             chain = operator.follow(_bold(moves(), values, estimate.back_up(values)))
             bold = evaluator.by_algebra(estimate, chain, values, estimate.n)
+            # No policy is worth more than the optimum, so each state may keep its better value.
             estimate.back_up(np.fmax(estimate.values, bold))
         yield
 
